@@ -1,0 +1,56 @@
+AC_PREREQ([2.69])
+AC_INIT([hrx-kfd], [0.1.0])
+AC_CONFIG_SRCDIR([kfd/device.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz no-dist-gzip -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_CC
+AM_PROG_AS
+AC_SUBST([ARFLAGS], [cr])
+AM_PROG_AR
+AC_PROG_RANLIB
+
+HRX_LLVM_TOOL([GPU_CC], [clang], [clang-22])
+HRX_LLVM_TOOL([GPU_LD], [ld.lld], [lld-22])
+
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if !__has_include(<linux/kfd_ioctl.h>)
+#error
+#endif]])], [],
+	[AC_MSG_ERROR([the kernel's headers are needed: install linux-libc-dev])])
+m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's macros are needed: install pkg-config])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is needed: install pkg-config])])
+PKG_CHECK_MODULES([DRM], [libdrm_amdgpu libdrm], [],
+	[AC_MSG_ERROR([libdrm is needed: install libdrm-dev])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [],
+	[AC_MSG_ERROR([Jansson is needed: install libjansson-dev])])
+
+HRX_LLVM_LIBRARY
+AS_IF([test -n "$LLVM_LIBRARY"], [simulator=yes], [simulator="no (install llvm-22-dev)"])
+AM_CONDITIONAL([SIMULATOR], [test "$simulator" = yes])
+
+AC_ARG_VAR([LLAMA_PREFIX], [where llama.cpp is installed, for make check])
+AC_ARG_VAR([PYTHON], [a Python with the packages of tests/requirements.txt, for make check])
+: "${PYTHON:=python3}"
+tests=yes
+AS_IF([test -f "$LLAMA_PREFIX/include/ggml-backend.h"], [], [tests="no (set LLAMA_PREFIX)"])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [tests="no (install libcmocka-dev)"])
+AC_SUBST([tests])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_RESULT([
+	prefix:     $prefix
+	GPU code:   $GPU_CC
+	simulator:  $simulator
+	make check: $tests
+])

@@ -1,0 +1,20 @@
+#include "kfd/chip.h"
+
+#include <stddef.h>
+
+#include "kfd/util.h"
+
+static const struct kfd_chip chips[] = {
+	{ "gfx1100", 110000, 1536, false }, { "gfx1101", 110001, 1536, false },
+	{ "gfx1102", 110002, 1024, false }, { "gfx1103", 110003, 1024, true },
+	{ "gfx1150", 110500, 1024, true },  { "gfx1151", 110501, 1536, true },
+	{ "gfx1152", 110502, 1024, true },  { "gfx1153", 110503, 1024, true },
+};
+
+const struct kfd_chip *kfd_chip_find(uint64_t target)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(chips); i++)
+		if (chips[i].target == target)
+			return &chips[i];
+	return NULL;
+}

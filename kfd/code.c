@@ -1,0 +1,129 @@
+#include "kfd/code.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "kfd/error.h"
+#include "kfd/util.h"
+
+/* Covers both the instruction cache's read-ahead and the longest prefetch at a wave's start. */
+#define PREFETCH_TAIL_BYTES (8 * KIB)
+
+#define PROPERTY_ARGUMENT_POINTER (1u << 3)
+#define PROPERTY_WAVE32 (1u << 10)
+#define RSRC1_VGPR_BLOCKS 0x3f
+#define VGPRS_PER_BLOCK 8
+
+struct descriptor {
+	uint32_t lds_bytes;
+	uint32_t scratch_bytes;
+	uint32_t argument_bytes;
+	uint32_t reserved0;
+	int64_t entry_offset;
+	uint32_t reserved1[5];
+	uint32_t rsrc3, rsrc1, rsrc2;
+	uint16_t properties;
+};
+
+static int find_symbols(const char *file, struct kfd_code *code)
+{
+	const Elf64_Ehdr *header = (const void *)file;
+	const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
+
+	for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum;
+	     section++) {
+		if (section->sh_type == SHT_RELA && section->sh_size)
+			return kfd_explain(-ENOEXEC, "the GPU code needs relocations");
+		if (section->sh_type != SHT_DYNSYM)
+			continue;
+		code->symbols = (const void *)(file + section->sh_offset);
+		code->symbol_count = section->sh_size / sizeof(Elf64_Sym);
+		code->names = file + sections[section->sh_link].sh_offset;
+	}
+	return 0;
+}
+
+int kfd_code_load(const struct kfd_dev *dev, const void *elf, struct kfd_code *code)
+{
+	const char *file = elf;
+	const Elf64_Ehdr *header = elf;
+	size_t end = 0;
+
+	*code = (struct kfd_code){ 0 };
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_machine != EM_AMDGPU)
+		return kfd_explain(-ENOEXEC, "the GPU code is not an AMDGPU object");
+
+	const Elf64_Phdr *segments = (const void *)(file + header->e_phoff);
+	int err = find_symbols(file, code);
+
+	if (err)
+		return err;
+	for (int i = 0; i < header->e_phnum; i++)
+		if (segments[i].p_type == PT_LOAD)
+			end = max_u64(end, segments[i].p_vaddr + segments[i].p_memsz);
+	err = kfd_bo_create(dev, KFD_MEMORY_CODE, end + PREFETCH_TAIL_BYTES, &code->bo);
+	if (err)
+		return err;
+	memset(code->bo.base, 0, code->bo.size);
+	for (int i = 0; i < header->e_phnum; i++)
+		if (segments[i].p_type == PT_LOAD)
+			memcpy((char *)code->bo.base + segments[i].p_vaddr,
+			       file + segments[i].p_offset, segments[i].p_filesz);
+	return 0;
+}
+
+void kfd_code_unload(const struct kfd_dev *dev, struct kfd_code *code)
+{
+	kfd_bo_destroy(dev, &code->bo);
+}
+
+static const Elf64_Sym *find_symbol(const struct kfd_code *code, const char *name,
+				    const char *suffix)
+{
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < code->symbol_count; i++) {
+		const char *candidate = code->names + code->symbols[i].st_name;
+
+		if (!strncmp(candidate, name, length) && !strcmp(candidate + length, suffix))
+			return &code->symbols[i];
+	}
+	return NULL;
+}
+
+int kfd_code_symbol(const struct kfd_code *code, const char *name, uint64_t *address)
+{
+	const Elf64_Sym *symbol = find_symbol(code, name, "");
+
+	if (!symbol)
+		return kfd_explain(-ENOENT, "the GPU code has no symbol %s", name);
+	*address = kfd_address(code->bo.base) + symbol->st_value;
+	return 0;
+}
+
+int kfd_code_kernel(const struct kfd_code *code, const char *name, struct kfd_kernel *kernel)
+{
+	const Elf64_Sym *entry = find_symbol(code, name, "");
+	const Elf64_Sym *symbol = find_symbol(code, name, ".kd");
+
+	if (!entry || !symbol)
+		return kfd_explain(-ENOENT, "the GPU code has no kernel %s", name);
+
+	const struct descriptor *descriptor = (void *)((char *)code->bo.base + symbol->st_value);
+
+	if (descriptor->scratch_bytes || (descriptor->properties | PROPERTY_ARGUMENT_POINTER) !=
+						 (PROPERTY_WAVE32 | PROPERTY_ARGUMENT_POINTER))
+		return kfd_explain(-ENOEXEC, "kernel %s needs scratch, wave64 or a hidden argument",
+				   name);
+	*kernel = (struct kfd_kernel){
+		.name = code->names + entry->st_name,
+		.descriptor = kfd_address(descriptor),
+		.entry = kfd_address(descriptor) + descriptor->entry_offset,
+		.rsrc1 = descriptor->rsrc1,
+		.rsrc2 = descriptor->rsrc2,
+		.rsrc3 = descriptor->rsrc3,
+		.lds_bytes = descriptor->lds_bytes,
+		.vgprs = ((descriptor->rsrc1 & RSRC1_VGPR_BLOCKS) + 1) * VGPRS_PER_BLOCK,
+	};
+	return 0;
+}

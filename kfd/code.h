@@ -1,0 +1,35 @@
+/* Loads an AMDGPU code object. */
+#ifndef KFD_CODE_H
+#define KFD_CODE_H
+
+#include <elf.h>
+
+#include "kfd/device.h"
+
+struct kfd_code {
+	struct kfd_bo bo;
+	const Elf64_Sym *symbols;
+	size_t symbol_count;
+	const char *names;
+};
+
+struct kfd_kernel {
+	const char *name;
+	uint64_t descriptor;
+	uint64_t entry;
+	uint32_t rsrc1, rsrc2, rsrc3;
+	uint32_t lds_bytes;
+	uint32_t vgprs;
+};
+
+/* elf is a linked object of our own build, aligned to 8 bytes; it must outlive *code. */
+int kfd_code_load(const struct kfd_dev *dev, const void *elf, struct kfd_code *code);
+void kfd_code_unload(const struct kfd_dev *dev, struct kfd_code *code);
+
+/* The GPU address of an exported symbol. */
+int kfd_code_symbol(const struct kfd_code *code, const char *name, uint64_t *address);
+
+/* Refuses a kernel that needs more than wave32 and a pointer to its arguments. */
+int kfd_code_kernel(const struct kfd_code *code, const char *name, struct kfd_kernel *kernel);
+
+#endif

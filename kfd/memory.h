@@ -1,0 +1,42 @@
+#ifndef KFD_MEMORY_H
+#define KFD_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct kfd_dev;
+
+enum kfd_memory {
+	KFD_MEMORY_BULK, /* weights and activations: VRAM, or GTT when that is full */
+	KFD_MEMORY_SHARED, /* cached GTT, which changes hands between submissions */
+	KFD_MEMORY_CODE,
+	KFD_MEMORY_CONTROL, /* uncached GTT, which both sides use at once */
+	KFD_MEMORY_FIRMWARE, /* VRAM that only the command processor touches */
+};
+
+/* A buffer object.  The CPU and the GPU see it at the same address. */
+struct kfd_bo {
+	void *base;
+	size_t size;
+	uint64_t handle;
+	bool cpu_writes; /* else the GPU must copy */
+	bool cpu_reads;
+};
+
+/* Rounds size up to whole pages.  On failure nothing is held and *bo is empty. */
+int kfd_bo_create(const struct kfd_dev *dev, enum kfd_memory memory, size_t size,
+		  struct kfd_bo *bo);
+
+/* No pending work may use it.  Leaves *bo empty, and accepts an empty one. */
+void kfd_bo_destroy(const struct kfd_dev *dev, struct kfd_bo *bo);
+
+/* Replaces *bo, without its contents, unless it holds size bytes already. */
+int kfd_bo_grow(const struct kfd_dev *dev, enum kfd_memory memory, size_t size, struct kfd_bo *bo);
+
+static inline uint64_t kfd_address(const volatile void *pointer)
+{
+	return (uintptr_t)pointer;
+}
+
+#endif

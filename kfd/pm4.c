@@ -1,0 +1,174 @@
+/* PM4: a batch is one indirect buffer, and a submission is a few packets that call it. */
+#include <string.h>
+
+#include "kfd/protocol.h"
+#include "kfd/uapi.h"
+#include "kfd/util.h"
+
+#define RING_DWORDS (KFD_RING_BYTES / 4)
+#define SUBMISSION_DWORDS 32 /* divides the ring, so no packet is split at the wrap */
+#define DISPATCH_DWORDS 56 /* at most, with a barrier */
+#define FETCH_DWORDS 8
+
+enum opcode {
+	OP_NOP = 0x10,
+	OP_DISPATCH_DIRECT = 0x15,
+	OP_INDIRECT_BUFFER = 0x3f,
+	OP_EVENT_WRITE = 0x46,
+	OP_RELEASE_MEM = 0x49,
+	OP_ACQUIRE_MEM = 0x58,
+	OP_SET_SH_REG = 0x76,
+};
+
+enum compute_register {
+	REG_START_X = 0x204, /* then Y, Z and NUM_THREAD_X, Y, Z */
+	REG_PGM_LO = 0x20c,
+	REG_SCRATCH_BASE_LO = 0x210, /* then HI, PGM_RSRC1 and PGM_RSRC2 */
+	REG_RESOURCE_LIMITS = 0x215,
+	REG_TMPRING_SIZE = 0x218,
+	REG_RESTART_X = 0x21b,
+	REG_PGM_RSRC3 = 0x228,
+	REG_USER_DATA_0 = 0x240,
+};
+
+#define RSRC1_PRIVILEGED (1u << 20)
+#define RSRC2_TRAP_PRESENT (1u << 6)
+#define RSRC2_USER_SGPRS(rsrc2) ((rsrc2) >> 1 & 0x1f)
+#define RSRC2_LDS(bytes) ((uint32_t)div_up(bytes, 512) << 15)
+#define MAX_USER_SGPRS 16
+
+#define INITIATE_WAVE32 0x8005 /* compute enabled, groups numbered from zero */
+#define INDIRECT_VALID (1u << 23)
+#define CS_PARTIAL_FLUSH 0x407
+
+#define ACQUIRE_NEAR_CACHES 0x380 /* invalidate the scalar, vector and GL1 caches */
+#define ACQUIRE_ALL_CACHES 0xc3b1 /* and the instruction cache; write back and invalidate L2 */
+
+#define RELEASE_AT_END_OF_PIPE 0x514
+#define RELEASE_ALL_CACHES 0x70f000
+#define RELEASE_WRITE_32 (1u << 29)
+#define RELEASE_INTERRUPT (2u << 24)
+
+static uint32_t header(enum opcode opcode, size_t body_dwords)
+{
+	return 3u << 30 | ((body_dwords - 1) & 0x3fff) << 16 | opcode << 8;
+}
+
+static void emit(uint32_t **at, enum opcode opcode, const uint32_t *body, size_t dwords)
+{
+	**at = header(opcode, dwords);
+	memcpy(*at + 1, body, dwords * sizeof(*body));
+	*at += 1 + dwords;
+}
+
+#define PACKET(at, opcode, ...) \
+	emit(at, opcode, (const uint32_t[]){ __VA_ARGS__ }, \
+	     ARRAY_SIZE(((const uint32_t[]){ __VA_ARGS__ })))
+#define SET_REGISTERS(at, first, ...) PACKET(at, OP_SET_SH_REG, first, __VA_ARGS__)
+#define LOW_HIGH(value) (uint32_t)(value), (uint32_t)((value) >> 32)
+
+static void pad(uint32_t **at, const uint32_t *start, size_t multiple)
+{
+	size_t dwords = align_up(*at - start, multiple) - (*at - start);
+
+	if (!dwords)
+		return;
+	memset(*at, 0, dwords * sizeof(**at));
+	**at = header(OP_NOP, dwords - 1); /* an empty body wraps to the one-dword form */
+	*at += dwords;
+}
+
+static void acquire(uint32_t **at, uint32_t caches)
+{
+	const uint32_t poll_interval = 10;
+
+	PACKET(at, OP_ACQUIRE_MEM, 0, 0xffffffff, 0xffffff, 0, 0, poll_interval, caches);
+}
+
+/* The first packet waits and the second invalidates; neither does the other's part. */
+static void barrier(uint32_t **at, const struct kfd_queue *queue)
+{
+	PACKET(at, OP_EVENT_WRITE, CS_PARTIAL_FLUSH);
+	acquire(at, queue->options.full_flush ? ACQUIRE_ALL_CACHES : ACQUIRE_NEAR_CACHES);
+}
+
+/* Sets every register every time: leaving out unchanged ones is suspected in GPU resets. */
+static void launch(uint32_t **at, const struct kfd_node *node, const struct kfd_dispatch *dispatch)
+{
+	const struct kfd_kernel *kernel = dispatch->kernel;
+	const uint32_t user_data[1 + MAX_USER_SGPRS] = { REG_USER_DATA_0,
+							 LOW_HIGH(dispatch->args) };
+	size_t user_sgprs = min_u64(RSRC2_USER_SGPRS(kernel->rsrc2), MAX_USER_SGPRS);
+
+	SET_REGISTERS(at, REG_START_X, 0, 0, 0, dispatch->threads, 1, 1);
+	SET_REGISTERS(at, REG_PGM_LO, LOW_HIGH(kernel->entry >> 8));
+	SET_REGISTERS(at, REG_SCRATCH_BASE_LO, 0, 0,
+		      kernel->rsrc1 | (node->waves_need_privilege ? RSRC1_PRIVILEGED : 0),
+		      kernel->rsrc2 | RSRC2_TRAP_PRESENT |
+			      RSRC2_LDS(kernel->lds_bytes + dispatch->lds_bytes));
+	SET_REGISTERS(at, REG_RESOURCE_LIMITS, 0);
+	SET_REGISTERS(at, REG_TMPRING_SIZE, 0);
+	SET_REGISTERS(at, REG_RESTART_X, 0, 0, 0);
+	SET_REGISTERS(at, REG_PGM_RSRC3, kernel->rsrc3);
+	if (user_sgprs)
+		emit(at, OP_SET_SH_REG, user_data, 1 + user_sgprs);
+	PACKET(at, OP_DISPATCH_DIRECT, dispatch->groups[0], dispatch->groups[1],
+	       dispatch->groups[2], INITIATE_WAVE32);
+}
+
+static size_t encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
+		     size_t count, void *out)
+{
+	uint32_t *start = out, *at = start;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i && (dispatches[i].barrier || queue->options.full_flush))
+			barrier(&at, queue);
+		launch(&at, &queue->dev->node, &dispatches[i]);
+	}
+	barrier(&at, queue);
+	pad(&at, start, FETCH_DWORDS);
+	return (at - start) * sizeof(*at);
+}
+
+/* The read pointer wraps, so a full ring would look empty: one dword stays free. */
+static bool has_room(const struct kfd_queue *queue, uint32_t dwords)
+{
+	uint64_t read = kfd_queue_control(queue)->record.read_pointer;
+
+	return (queue->written - read) % RING_DWORDS + dwords < RING_DWORDS;
+}
+
+static int submit(struct kfd_queue *queue, const struct kfd_batch *batch, uint32_t fence)
+{
+	uint32_t *start = (uint32_t *)queue->ring.base + queue->written % RING_DWORDS, *at = start;
+	uint32_t event = queue->events.id[KFD_EVENT_DONE];
+	int err = kfd_queue_await(queue, has_room, SUBMISSION_DWORDS);
+
+	if (err)
+		return err;
+	acquire(&at, ACQUIRE_ALL_CACHES);
+	PACKET(&at, OP_INDIRECT_BUFFER, LOW_HIGH(kfd_address(batch->bo.base)),
+	       batch->bytes / sizeof(*at) | INDIRECT_VALID);
+	PACKET(&at, OP_RELEASE_MEM, RELEASE_AT_END_OF_PIPE | RELEASE_ALL_CACHES, RELEASE_WRITE_32,
+	       LOW_HIGH(kfd_address(&kfd_queue_control(queue)->fence)), fence, 0, 0);
+	PACKET(&at, OP_RELEASE_MEM, RELEASE_AT_END_OF_PIPE, RELEASE_WRITE_32 | RELEASE_INTERRUPT,
+	       LOW_HIGH(queue->events.mailbox), event, 0, event);
+	pad(&at, start, SUBMISSION_DWORDS);
+	queue->written += SUBMISSION_DWORDS;
+	kfd_queue_ring(queue, queue->written);
+	return 0;
+}
+
+static uint32_t finished(const struct kfd_queue *queue)
+{
+	return kfd_queue_control(queue)->fence;
+}
+
+const struct kfd_protocol kfd_pm4 = {
+	.queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE,
+	.bytes_per_dispatch = (DISPATCH_DWORDS + MAX_USER_SGPRS) * sizeof(uint32_t),
+	.encode = encode,
+	.submit = submit,
+	.finished = finished,
+};

@@ -1,0 +1,76 @@
+/* Between the queue and its two encodings, PM4 and AQL. */
+#ifndef KFD_PROTOCOL_H
+#define KFD_PROTOCOL_H
+
+#include "kfd/queue.h"
+
+#define KFD_RING_BYTES (256 * 1024)
+
+/* The AQL firmware reads this around the ring's pointers.  PM4 uses the pointers alone. */
+struct kfd_queue_record {
+	uint32_t type, features;
+	uint64_t ring;
+	uint64_t doorbell_signal;
+	uint32_t ring_packets, reserved0;
+	uint64_t id;
+	uint32_t reserved1[4];
+	volatile uint64_t write_pointer;
+	uint32_t apertures[2];
+	uint32_t last_cu, last_wave;
+	uint32_t reserved2[12];
+	volatile uint64_t read_pointer;
+	uint32_t read_pointer_offset;
+	uint32_t scratch[10];
+	uint32_t properties;
+	uint32_t reserved3[18];
+};
+_Static_assert(offsetof(struct kfd_queue_record, write_pointer) == 56, "firmware layout");
+_Static_assert(offsetof(struct kfd_queue_record, read_pointer) == 128, "firmware layout");
+_Static_assert(offsetof(struct kfd_queue_record, properties) == 180, "firmware layout");
+_Static_assert(sizeof(struct kfd_queue_record) == 256, "firmware layout");
+
+struct kfd_aql_signal {
+	uint64_t kind;
+	volatile int64_t value;
+	uint64_t mailbox;
+	uint32_t event_id;
+	uint32_t reserved[9];
+};
+
+/* The page that the CPU, the firmware and the driver share. */
+struct kfd_control {
+	struct kfd_queue_record record;
+	struct kfd_aql_signal signal; /* counts finished AQL batches down from 0 */
+	volatile uint32_t fence; /* the last finished PM4 batch */
+	volatile uint64_t errors; /* the driver sets bit n - 1 for exception n */
+};
+
+struct kfd_protocol {
+	uint32_t queue_type;
+	size_t bytes_per_dispatch; /* at most */
+	void (*prepare)(struct kfd_queue *queue); /* may be NULL */
+	size_t (*encode)(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
+			 size_t count, void *out);
+	int (*submit)(struct kfd_queue *queue, const struct kfd_batch *batch, uint32_t fence);
+	uint32_t (*finished)(const struct kfd_queue *queue);
+};
+
+extern const struct kfd_protocol kfd_pm4, kfd_aql;
+
+static inline struct kfd_control *kfd_queue_control(const struct kfd_queue *queue)
+{
+	return queue->control.base;
+}
+
+/* Publishes queue->written and rings the doorbell with the given value. */
+void kfd_queue_ring(struct kfd_queue *queue, uint64_t doorbell);
+
+typedef bool kfd_condition(const struct kfd_queue *queue, uint32_t argument);
+
+/* Waits for a condition that the GPU brings about.  A fault or the timeout ends the queue. */
+int kfd_queue_await(struct kfd_queue *queue, kfd_condition *holds, uint32_t argument);
+
+/* Returns the queue's failure, if any, and restores its message. */
+int kfd_queue_check(const struct kfd_queue *queue);
+
+#endif

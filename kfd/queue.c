@@ -1,0 +1,221 @@
+#include "kfd/queue.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "kfd/protocol.h"
+#include "kfd/uapi.h"
+#include "kfd/util.h"
+
+#define DOORBELL_PAGE_BYTES 8192
+#define NORMAL_PRIORITY 7
+#define MAX_THREADS 1024
+#define MAX_LDS_BYTES (64 * KIB)
+
+static void destroy_buffers(struct kfd_queue *queue)
+{
+	kfd_bo_destroy(queue->dev, &queue->save_area);
+	kfd_bo_destroy(queue->dev, &queue->end_of_pipe);
+	kfd_bo_destroy(queue->dev, &queue->control);
+	kfd_bo_destroy(queue->dev, &queue->ring);
+}
+
+/* The driver wants each in a buffer object of its own, of exactly this size. */
+static int create_buffers(struct kfd_queue *queue)
+{
+	const struct kfd_dev *dev = queue->dev;
+	const struct kfd_save_area *save = &dev->node.save;
+	int err = kfd_bo_create(dev, KFD_MEMORY_CONTROL, KFD_RING_BYTES, &queue->ring);
+
+	if (!err)
+		err = kfd_bo_create(dev, KFD_MEMORY_CONTROL, KFD_PAGE_BYTES, &queue->control);
+	if (!err)
+		err = kfd_bo_create(dev, KFD_MEMORY_FIRMWARE, KFD_PAGE_BYTES, &queue->end_of_pipe);
+	if (!err)
+		err = kfd_bo_create(dev, KFD_MEMORY_CONTROL,
+				    (size_t)save->context_bytes + save->debug_bytes,
+				    &queue->save_area);
+	if (err) {
+		destroy_buffers(queue);
+		return err;
+	}
+	memset(queue->control.base, 0, queue->control.size);
+	*(struct kfd_save_header *)queue->save_area.base = (struct kfd_save_header){
+		.debug_offset = save->context_bytes,
+		.debug_size = save->debug_bytes,
+		.error_address = kfd_address(&kfd_queue_control(queue)->errors),
+		.error_event = queue->events.id[KFD_EVENT_DONE],
+	};
+	if (queue->protocol->prepare)
+		queue->protocol->prepare(queue);
+	return 0;
+}
+
+static int start(struct kfd_queue *queue, uint64_t *doorbell_offset)
+{
+	const struct kfd_node *node = &queue->dev->node;
+	const struct kfd_queue_record *record = &kfd_queue_control(queue)->record;
+	union kfd_queue_request request = { .bytes = { 0 } };
+
+	request.args = (struct kfd_ioctl_create_queue_args){
+		.ring_base_address = kfd_address(queue->ring.base),
+		.write_pointer_address = kfd_address(&record->write_pointer),
+		.read_pointer_address = kfd_address(&record->read_pointer),
+		.ring_size = KFD_RING_BYTES,
+		.gpu_id = node->gpu_id,
+		.queue_type = queue->protocol->queue_type,
+		.queue_percentage = KFD_MAX_QUEUE_PERCENTAGE,
+		.queue_priority = NORMAL_PRIORITY,
+		.eop_buffer_address = kfd_address(queue->end_of_pipe.base),
+		.eop_buffer_size = queue->end_of_pipe.size,
+		.ctx_save_restore_address = kfd_address(queue->save_area.base),
+		.ctx_save_restore_size = node->save.context_bytes,
+		.ctl_stack_size = node->save.control_bytes,
+	};
+
+	int err = kfd_ioctl(queue->dev, KFD_IOC_CREATE_QUEUE, &request);
+
+	/* A kernel that does not publish its size may insist on one that cannot hold all waves. */
+	if (err == -EINVAL && !node->cwsr_size)
+		return kfd_explain(err,
+				   "the kernel refuses a queue with the wave save area that %s "
+				   "needs: update to Linux 6.18.4 or later",
+				   node->chip->name);
+	if (err)
+		return kfd_fail(err, "create a GPU queue");
+	queue->id = request.args.queue_id;
+	*doorbell_offset = request.args.doorbell_offset;
+	return 0;
+}
+
+static void stop(struct kfd_queue *queue)
+{
+	struct kfd_ioctl_destroy_queue_args args = { .queue_id = queue->id };
+
+	kfd_ioctl(queue->dev, AMDKFD_IOC_DESTROY_QUEUE, &args);
+}
+
+static int map_doorbell(struct kfd_queue *queue, uint64_t offset)
+{
+	uint64_t in_page = offset % DOORBELL_PAGE_BYTES;
+
+	queue->doorbell_page = mmap(NULL, DOORBELL_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+				    queue->dev->kfd_fd, (off_t)(offset - in_page));
+	if (queue->doorbell_page == MAP_FAILED)
+		return kfd_fail(-errno, "map the GPU's doorbell");
+	queue->doorbell = (uint64_t *)queue->doorbell_page + in_page / sizeof(uint64_t);
+	return 0;
+}
+
+int kfd_queue_create(struct kfd_dev *dev, const struct kfd_queue_options *options,
+		     struct kfd_queue *queue)
+{
+	uint64_t doorbell_offset = 0;
+
+	*queue = (struct kfd_queue){
+		.dev = dev,
+		.protocol = options->aql ? &kfd_aql : &kfd_pm4,
+		.options = *options,
+	};
+
+	int err = kfd_events_create(dev, &queue->events);
+
+	if (err)
+		return err;
+	err = create_buffers(queue);
+	if (err)
+		goto destroy_events;
+	err = start(queue, &doorbell_offset);
+	if (err)
+		goto free_buffers;
+	err = map_doorbell(queue, doorbell_offset);
+	if (err)
+		goto stop_queue;
+	return 0;
+stop_queue:
+	stop(queue);
+free_buffers:
+	destroy_buffers(queue);
+destroy_events:
+	kfd_events_destroy(dev, &queue->events);
+	return err;
+}
+
+void kfd_queue_destroy(struct kfd_queue *queue)
+{
+	stop(queue);
+	munmap(queue->doorbell_page, DOORBELL_PAGE_BYTES);
+	destroy_buffers(queue);
+	kfd_events_destroy(queue->dev, &queue->events);
+}
+
+/* AQL counts a grid in threads, with 32 bits. */
+static bool fits_hardware(const struct kfd_dispatch *dispatch)
+{
+	return dispatch->threads && dispatch->threads <= MAX_THREADS && dispatch->groups[0] &&
+	       dispatch->groups[0] <= UINT32_MAX / dispatch->threads && dispatch->groups[1] &&
+	       dispatch->groups[2] &&
+	       (uint64_t)dispatch->kernel->lds_bytes + dispatch->lds_bytes <= MAX_LDS_BYTES;
+}
+
+int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
+		     size_t count, struct kfd_batch *batch)
+{
+	const struct kfd_protocol *protocol = queue->protocol;
+
+	if (!count || count > KFD_BATCH_DISPATCHES)
+		return kfd_explain(-E2BIG, "a batch holds 1 to %d dispatches, not %zu",
+				   KFD_BATCH_DISPATCHES, count);
+	for (size_t i = 0; i < count; i++)
+		if (!fits_hardware(&dispatches[i]))
+			return kfd_explain(-ERANGE,
+					   "the grid or the LDS of %s does not fit the GPU",
+					   dispatches[i].kernel->name);
+
+	/* One more, for what ends the batch. */
+	int err = kfd_bo_grow(queue->dev, KFD_MEMORY_CONTROL,
+			      (count + 1) * protocol->bytes_per_dispatch, &batch->bo);
+
+	if (err)
+		return err;
+	batch->bytes = protocol->encode(queue, dispatches, count, batch->bo.base);
+	return 0;
+}
+
+void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch)
+{
+	kfd_bo_destroy(dev, &batch->bo);
+	batch->bytes = 0;
+}
+
+/* A full fence also drains the write-combining buffers, which hold uploads to VRAM. */
+static void publish(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_sfence();
+#endif
+	atomic_thread_fence(memory_order_seq_cst);
+}
+
+void kfd_queue_ring(struct kfd_queue *queue, uint64_t doorbell)
+{
+	publish();
+	kfd_queue_control(queue)->record.write_pointer = queue->written;
+	publish();
+	*queue->doorbell = doorbell;
+}
+
+int kfd_queue_submit(struct kfd_queue *queue, const struct kfd_batch *batch)
+{
+	int err = kfd_queue_check(queue);
+
+	if (err)
+		return err;
+	publish(); /* AQL firmware may take a packet before the doorbell rings */
+	err = queue->protocol->submit(queue, batch, queue->submitted + 1);
+	if (!err)
+		queue->submitted++;
+	return err;
+}

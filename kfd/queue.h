@@ -1,0 +1,66 @@
+/* A compute queue.  One thread at a time may use it. */
+#ifndef KFD_QUEUE_H
+#define KFD_QUEUE_H
+
+#include "kfd/code.h"
+#include "kfd/error.h"
+#include "kfd/events.h"
+
+#define KFD_BATCH_DISPATCHES 16384 /* at most: an indirect buffer holds under 2^20 dwords */
+
+struct kfd_dispatch {
+	const struct kfd_kernel *kernel;
+	uint64_t args; /* a GPU address, aligned to 16 */
+	uint32_t groups[3];
+	uint32_t threads; /* in a group, all along x */
+	uint32_t lds_bytes; /* beyond the kernel's own */
+	bool barrier; /* starts after all earlier dispatches, and sees what they wrote */
+};
+
+/* Dispatches in a queue's encoding, which can be submitted any number of times.  Starts zeroed. */
+struct kfd_batch {
+	struct kfd_bo bo;
+	size_t bytes;
+};
+
+struct kfd_queue_options {
+	bool aql; /* else PM4 */
+	bool full_flush; /* of every cache after every dispatch */
+	uint32_t timeout_s; /* for one wait; 0 is for ever */
+};
+
+struct kfd_queue {
+	struct kfd_dev *dev;
+	const struct kfd_protocol *protocol;
+	struct kfd_queue_options options;
+	struct kfd_events events;
+	struct kfd_bo ring, control, end_of_pipe, save_area;
+	void *doorbell_page;
+	volatile uint64_t *doorbell;
+	uint32_t id;
+	uint64_t written; /* ring units, never wrapped */
+	uint32_t submitted; /* the latest fence */
+	int failure; /* final: every later call returns it */
+	char failure_text[KFD_ERROR_BYTES];
+};
+
+int kfd_queue_create(struct kfd_dev *dev, const struct kfd_queue_options *options,
+		     struct kfd_queue *queue);
+
+/* Abandons pending work. */
+void kfd_queue_destroy(struct kfd_queue *queue);
+
+/* Replaces the contents of a batch that is not pending. */
+int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
+		     size_t count, struct kfd_batch *batch);
+void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch);
+
+/*
+ * The batch starts after earlier ones and sees what the CPU has written.  Its fence is
+ * queue->submitted; once that has passed, the CPU sees what the batch wrote.
+ */
+int kfd_queue_submit(struct kfd_queue *queue, const struct kfd_batch *batch);
+bool kfd_queue_passed(const struct kfd_queue *queue, uint32_t fence);
+int kfd_queue_wait(struct kfd_queue *queue, uint32_t fence);
+
+#endif

@@ -1,0 +1,158 @@
+#include "kfd/topology.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kfd/error.h"
+#include "kfd/util.h"
+
+#define KFD_SYSFS "/sys/class/kfd/kfd"
+#define NODE_PATH KFD_SYSFS "/topology/nodes/%u"
+#define GC_REVISION_PATH "/sys/class/drm/renderD%" PRIu64 "/device/ip_discovery/die/0/11/0/revision"
+
+#define SYSFS_TEXT_BYTES 4097 /* a page and a terminator */
+#define WAVES_PER_CU 32
+#define SAVED_BYTES_PER_CU 0x15000 /* scalar registers, LDS and status */
+
+__attribute__((format(printf, 2, 3))) static int read_text(char text[SYSFS_TEXT_BYTES],
+							   const char *path_format, ...)
+{
+	char path[128];
+	va_list args;
+
+	text[0] = '\0';
+	va_start(args, path_format);
+	vsnprintf(path, sizeof(path), path_format, args);
+	va_end(args);
+
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return -errno;
+	text[fread(text, 1, SYSFS_TEXT_BYTES - 1, file)] = '\0';
+
+	int err = ferror(file) ? -errno : 0;
+
+	fclose(file);
+	return err;
+}
+
+static void parse_properties(char *text, struct kfd_node *node)
+{
+	char *rest;
+
+	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+#define X(name) \
+	if (!strncmp(line, #name " ", sizeof(#name))) \
+		node->name = strtoull(line + sizeof(#name), NULL, 10);
+		KFD_PROPERTIES(X)
+#undef X
+	}
+}
+
+static int read_node(unsigned index, struct kfd_node *node)
+{
+	char text[SYSFS_TEXT_BYTES];
+	int err = read_text(text, NODE_PATH "/gpu_id", index);
+
+	if (err)
+		return err;
+	*node = (struct kfd_node){ .gpu_id = strtoul(text, NULL, 10) };
+	err = read_text(text, NODE_PATH "/properties", index);
+	if (err)
+		return err;
+	parse_properties(text, node);
+	node->chip = kfd_chip_find(node->gfx_target_version);
+	node->cu_count = node->simd_per_cu ? node->simd_count / node->simd_per_cu : 0;
+	return 0;
+}
+
+/* The driver's rule covers graphics cores 11.0.0 to 11.0.3; gfx1103 comes as 11.0.1 and 11.0.4. */
+static bool waves_need_privilege(const struct kfd_node *node)
+{
+	char text[SYSFS_TEXT_BYTES];
+
+	if (node->chip->target >= 110500)
+		return false;
+	read_text(text, GC_REVISION_PATH, node->drm_render_minor);
+	return strtoul(text, NULL, 10) <= 3;
+}
+
+static int size_save_area(struct kfd_node *node)
+{
+	uint64_t waves = (uint64_t)WAVES_PER_CU * node->cu_count;
+	uint64_t vgpr_bytes_per_cu = node->simd_per_cu * node->chip->vgprs_per_simd * 32 * 4;
+	uint64_t control = node->ctl_stack_size ? node->ctl_stack_size
+						: align_up(12 * waves + 48, KFD_PAGE_BYTES);
+	uint64_t needed =
+		control +
+		align_up(node->cu_count * (vgpr_bytes_per_cu + SAVED_BYTES_PER_CU), KFD_PAGE_BYTES);
+
+	if (node->cwsr_size && node->cwsr_size < needed)
+		return kfd_explain(-ENOTSUP,
+				   "this kernel's wave save area is too small for %s (%" PRIu64
+				   " of %" PRIu64 " bytes): update to Linux 6.18.4 or later",
+				   node->chip->name, node->cwsr_size, needed);
+	node->save = (struct kfd_save_area){
+		.control_bytes = control,
+		.context_bytes = max_u64(node->cwsr_size, needed),
+		.debug_bytes = align_up(32 * waves, 64),
+	};
+	return 0;
+}
+
+static int explain_absence(uint64_t unsupported_target, bool denied)
+{
+	if (denied)
+		return kfd_explain(-EPERM, "the device cgroup hides the GPU: give the container "
+					   "--device /dev/kfd --device /dev/dri");
+	if (unsupported_target)
+		return kfd_explain(-ENOTSUP,
+				   "gfx%u%u%x is not supported: use an RDNA3 or RDNA3.5 GPU "
+				   "(gfx1100 to gfx1103, gfx1150 to gfx1153) or another backend",
+				   (unsigned)(unsupported_target / 10000),
+				   (unsigned)(unsupported_target / 100 % 100),
+				   (unsigned)(unsupported_target % 100));
+	return kfd_explain(-ENODEV, "no AMD GPU is listed in " KFD_SYSFS
+				    ": on a machine that has one, load the amdgpu driver");
+}
+
+int kfd_topology_find(struct kfd_node *node)
+{
+	uint64_t unsupported_target = 0;
+	bool denied = false;
+
+	*node = (struct kfd_node){ 0 };
+	for (unsigned index = 0;; index++) {
+		struct kfd_node candidate;
+		int err = read_node(index, &candidate);
+
+		if (err == -ENOENT)
+			break;
+		if (err == -EPERM)
+			denied = true;
+		else if (err)
+			return kfd_fail(err, "read " NODE_PATH, index);
+		else if (candidate.gpu_id && !candidate.chip)
+			unsupported_target = candidate.gfx_target_version;
+		else if (candidate.gpu_id && candidate.cu_count > node->cu_count)
+			*node = candidate;
+	}
+	if (!node->chip)
+		return explain_absence(unsupported_target, denied);
+	node->waves_need_privilege = waves_need_privilege(node);
+	return size_save_area(node);
+}
+
+uint64_t kfd_topology_evicted_ms(const struct kfd_node *node)
+{
+	char text[SYSFS_TEXT_BYTES];
+
+	read_text(text, KFD_SYSFS "/proc/%d/stats_%u/evicted_ms", getpid(), node->gpu_id);
+	return strtoull(text, NULL, 10);
+}

@@ -1,0 +1,46 @@
+/* What sysfs says about the GPU. */
+#ifndef KFD_TOPOLOGY_H
+#define KFD_TOPOLOGY_H
+
+#include "kfd/chip.h"
+
+/* Named as in the node's "properties" file.  One that the kernel does not list is 0. */
+#define KFD_PROPERTIES(X) \
+	X(gfx_target_version) \
+	X(simd_count) \
+	X(simd_per_cu) \
+	X(max_waves_per_simd) \
+	X(lds_size_in_kb) \
+	X(cwsr_size) \
+	X(ctl_stack_size) \
+	X(drm_render_minor) \
+	X(domain) \
+	X(location_id) \
+	X(fw_version) \
+	X(max_engine_clk_fcompute)
+
+/* Where the hardware parks a queue's waves when it preempts them. */
+struct kfd_save_area {
+	uint32_t control_bytes;
+	uint32_t context_bytes; /* with the control stack */
+	uint32_t debug_bytes;
+};
+
+struct kfd_node {
+#define X(name) uint64_t name;
+	KFD_PROPERTIES(X)
+#undef X
+	const struct kfd_chip *chip;
+	uint32_t gpu_id;
+	uint32_t cu_count;
+	struct kfd_save_area save;
+	bool waves_need_privilege; /* to be saved correctly */
+};
+
+/* Finds the supported GPU with the most compute units. */
+int kfd_topology_find(struct kfd_node *node);
+
+/* Milliseconds for which the driver has had this process's queues off the GPU, or 0. */
+uint64_t kfd_topology_evicted_ms(const struct kfd_node *node);
+
+#endif
