@@ -1,0 +1,31 @@
+/*
+ * A kernel's arguments, declared once for both languages:
+ *
+ *	ARGS_BEGIN(copy);	C: struct copy_args { uint64_t from; uint32_t bytes; }
+ *	ARG_U64(from);		assembly: load_args copy, then S2(copy.from) and s[copy.bytes]
+ *	ARG_U32(bytes);
+ *	ARGS_END(copy);
+ */
+#ifndef ASM_ARGS_H
+#define ASM_ARGS_H
+
+/* clang-format off */
+#ifdef __ASSEMBLER__
+#define ARGS_BEGIN(kernel) args_begin kernel
+#define ARG_U64(name) args_field name, 2
+#define ARG_U32(name) args_field name, 1
+#define ARG_F32(name) args_field name, 1
+#define ARGS_END(kernel) args_end kernel
+#else
+#include <stdint.h>
+
+/* Kernels load whole groups of four words. */
+#define ARGS_BEGIN(kernel) struct __attribute__((aligned(16))) kernel##_args { _Static_assert(1, "")
+#define ARG_U64(name) uint64_t name
+#define ARG_U32(name) uint32_t name
+#define ARG_F32(name) float name
+#define ARGS_END(kernel) }
+#endif
+/* clang-format on */
+
+#endif

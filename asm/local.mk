@@ -1,0 +1,23 @@
+# GPU code ignores the user's CFLAGS: other flags can bring in scratch memory or hidden arguments.
+GPU_FLAGS = --target=amdgcn-amd-amdhsa -mcpu=gfx11-generic -mcode-object-version=6 -nogpulib \
+	-I$(srcdir) -MD -MP -MF $@.d
+GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected $(WARNINGS)
+
+# Other makefiles add their kernels here, and their sources to EXTRA_DIST.
+GPU_OBJECTS = asm/copy.gpu.o
+
+%.gpu.o: %.S
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -c -o $@ $<
+%.gpu.o: %.gpu.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) $(GPU_CFLAGS) -c -o $@ $<
+GPU_LINK = $(AM_V_GEN)$(GPU_LD) -shared --no-undefined -Bsymbolic -o $@ $^
+-include $(wildcard asm/*.gpu.o.d asm/*/*.gpu.o.d dispatch/ops/*.gpu.o.d)
+
+asm/kernels.co: $(GPU_OBJECTS) asm/lib/end.gpu.o
+	$(GPU_LINK)
+asm/embed.$(OBJEXT): asm/kernels.co
+
+noinst_LIBRARIES += asm/libkernels.a
+asm_libkernels_a_SOURCES = asm/embed.S asm/embed.h asm/args.h asm/copy.h
+EXTRA_DIST += asm/copy.S asm/lib/end.S asm/lib/kernel.inc
+CLEANFILES += asm/kernels.co $(GPU_OBJECTS) $(GPU_OBJECTS:=.d) asm/lib/end.gpu.o asm/lib/end.gpu.o.d

@@ -1,0 +1,14 @@
+# Tests speak TAP, so the summary counts cases.  A .test is a cmocka program with one group, run
+# on the GPU or the simulator; a .py is a pytest file, which starts its own processes.
+TEST_EXTENSIONS = .test .py
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_LOG_DRIVER = $(TAP_DRIVER)
+PY_LOG_DRIVER = $(TAP_DRIVER)
+TEST_LOG_COMPILER = $(srcdir)/tests/run-test
+PY_LOG_COMPILER = $(srcdir)/tests/run-test
+AM_TESTS_ENVIRONMENT = export HRX_BUILD='$(abs_builddir)' LLAMA_PREFIX='$(LLAMA_PREFIX)' \
+	PYTHON='$(PYTHON)' GPU_CC='$(GPU_CC)' GPU_LD='$(GPU_LD)' CC='$(CC)';
+EXTRA_DIST += tests/requirements.txt tests/run-test
+
+include tests/driver/local.mk
+include tests/shader/local.mk

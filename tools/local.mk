@@ -1,0 +1,3 @@
+bin_PROGRAMS += bin/hrx-probe
+bin_hrx_probe_SOURCES = tools/hrx-probe/main.c
+bin_hrx_probe_LDADD = asm/libkernels.a $(KFD_LIBS)
