@@ -1,0 +1,244 @@
+/* Runs a command with libhrx-kfd.so preloaded, on the GPU or on the simulator. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DEFAULT_CHIP "gfx1151"
+
+enum exit_status {
+	BAD_USAGE = 2,
+	FINDINGS = 70,
+	CANNOT_START = 125, /* these three as env(1) has them */
+	CANNOT_EXECUTE = 126,
+	NOT_FOUND = 127,
+};
+
+struct options {
+	const char *chip; /* NULL on the GPU */
+	const char *stats;
+	char **command;
+};
+
+#define CHIP(name, ...) " " #name
+static const char chips[] =
+#include "tools/sim/driver/chips.def"
+	" ";
+#undef CHIP
+
+static const char usage[] =
+	"usage: hrx-run [--sim[=CHIP]] [--stats FILE] [--] COMMAND...\n"
+	"Runs COMMAND with libhrx-kfd.so preloaded, which adds the device HRX0 to llama.cpp.\n"
+	"\n"
+	"  --sim[=CHIP]  use the simulator instead of a GPU; CHIP is " DEFAULT_CHIP
+	" unless given\n"
+	"  --stats FILE  write the simulator's counts to FILE, as JSON\n"
+	"  --help        print this text\n"
+	"  --version     print the version\n"
+	"\n"
+	"The exit status is COMMAND's, or 70 if it succeeds despite a finding of the simulator.\n";
+
+__attribute__((format(printf, 1, 2))) static char *format(const char *pattern, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, pattern);
+	if (vasprintf(&text, pattern, args) < 0)
+		err(CANNOT_START, NULL);
+	va_end(args);
+	return text;
+}
+
+/* Frees the value. */
+static void export(const char *name, char *value)
+{
+	if (setenv(name, value, true))
+		err(CANNOT_START, "cannot set %s", name);
+	free(value);
+}
+
+static bool is_chip(const char *name)
+{
+	char *word = format(" %s ", name);
+	bool known = !strchr(name, ' ') && strstr(chips, word);
+
+	free(word);
+	return known;
+}
+
+static struct options parse(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "sim", optional_argument, NULL, 's' },
+		{ "stats", required_argument, NULL, 't' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{ 0 },
+	};
+	struct options options = { 0 };
+
+	for (int letter; (letter = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
+		switch (letter) {
+		case 's':
+			options.chip = optarg ? optarg : DEFAULT_CHIP;
+			break;
+		case 't':
+			options.stats = optarg;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(EXIT_SUCCESS);
+		case 'v':
+			puts("hrx-run (" PACKAGE_NAME ") " PACKAGE_VERSION);
+			exit(EXIT_SUCCESS);
+		default:
+			errx(BAD_USAGE, "see hrx-run --help");
+		}
+	}
+	options.command = argv + optind;
+	if (optind >= argc)
+		errx(BAD_USAGE, "no command given: see hrx-run --help");
+	if (options.stats && !options.chip)
+		errx(BAD_USAGE, "--stats needs --sim; on a GPU, set GGML_HRX_PROFILE=1");
+	if (options.chip && !is_chip(options.chip))
+		errx(BAD_USAGE, "there is no chip '%s': choose from%.*s", options.chip,
+		     (int)strlen(chips) - 1, chips);
+	return options;
+}
+
+/* Appends to LD_PRELOAD, since a sanitizer's runtime that is there already must stay first. */
+static void preload(const char *name, const char *remedy)
+{
+	const char *others = getenv("LD_PRELOAD");
+	char *self = realpath("/proc/self/exe", NULL);
+
+	if (!self)
+		err(CANNOT_START, "cannot find itself");
+
+	char *path = format("%s/lib/%s", dirname(dirname(self)), name);
+
+	if (strpbrk(path, " :"))
+		errx(CANNOT_START,
+		     "LD_PRELOAD cannot name %s: move it to a path without spaces "
+		     "and colons",
+		     path);
+	if (remedy && access(path, R_OK))
+		err(CANNOT_START, "%s (%s)", path, remedy);
+	export("LD_PRELOAD",
+	       others && *others ? format("%s:%s", others, path) : format("%s", path));
+	free(path);
+	free(self);
+}
+
+/* Empties the file, so that no earlier run's counts can pass for this one's. */
+static void export_stats(const char *path)
+{
+	FILE *file = fopen(path, "we");
+	char *absolute = file && !fclose(file) ? realpath(path, NULL) : NULL;
+
+	if (!absolute)
+		err(CANNOT_START, "cannot write %s", path);
+	export("HRX_SIM_STATS", absolute);
+}
+
+static _Noreturn void execute(char **command)
+{
+	execvp(command[0], command);
+	err(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s", command[0]);
+}
+
+/* Returns the command's wait status. */
+static int supervise(char **command)
+{
+	static const int handled[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+				       SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+	sigset_t signals, before;
+	siginfo_t info;
+	int status;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < sizeof(handled) / sizeof(*handled); i++)
+		sigaddset(&signals, handled[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+
+	pid_t child = fork();
+
+	if (child < 0)
+		err(CANNOT_START, "cannot fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		execute(command);
+	}
+	while (waitpid(child, &status, WNOHANG) != child) {
+		/* The terminal's signals reach the child by themselves. */
+		if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD &&
+		    info.si_code != SI_KERNEL)
+			kill(child, info.si_signo);
+	}
+	return status;
+}
+
+static _Noreturn void die_of(int number)
+{
+	sigset_t only;
+
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* the command's core is the one to keep */
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	exit(128 + number);
+}
+
+static int simulate(const struct options *options)
+{
+	char *log = format("%s/hrx-run.XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	int fd = mkostemp(log, O_CLOEXEC);
+	char *absolute = fd < 0 ? NULL : realpath(log, NULL);
+
+	if (!absolute)
+		err(CANNOT_START, "cannot create %s", log);
+	export("HRX_SIM_FINDINGS", absolute);
+	export("HRX_SIM_CHIP", format("%s", options->chip));
+	setenv("GGML_HRX_TIMEOUT", "0", false); /* simulated work is slow */
+	warnx("this runs on the simulator (%s), not on a GPU", options->chip);
+
+	int status = supervise(options->command);
+	bool findings = lseek(fd, 0, SEEK_END) > 0;
+
+	unlink(log);
+	free(log);
+	if (findings)
+		warnx("the run failed: the simulator reported findings");
+	if (WIFSIGNALED(status))
+		die_of(WTERMSIG(status));
+	return WEXITSTATUS(status) ?: findings ? FINDINGS : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = parse(argc, argv);
+
+	if (options.stats)
+		export_stats(options.stats);
+	preload("libhrx-kfd.so", NULL);
+	if (!options.chip)
+		execute(options.command);
+	preload("libhrx-sim.so", "the simulator is built if configure finds llvm-22-dev");
+	return simulate(&options);
+}

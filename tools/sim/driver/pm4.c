@@ -1,0 +1,145 @@
+/* The ring of a PM4 queue. */
+#include <inttypes.h>
+
+#include "tools/sim/driver/address_space.h"
+#include "tools/sim/driver/doorbell.h"
+#include "tools/sim/driver/packets.h"
+
+#define CALL_DWORDS 4
+
+struct pm4 {
+	struct sim_engine engine;
+	uint32_t packet[PM4_LONGEST_DWORDS]; /* in one piece, even if it wraps */
+	bool fenced; /* the last packet accepted was a RELEASE_MEM */
+	bool begun;
+};
+
+static uint32_t *word(const struct sim_queue *queue, uint8_t *ring, uint64_t position)
+{
+	return (uint32_t *)ring + (position & (queue->ring_units - 1));
+}
+
+static uint32_t call_checksum(const struct sim_queue *queue, uint64_t position)
+{
+	uint32_t packet[CALL_DWORDS], sum = 0;
+	uint64_t address;
+
+	for (int i = 0; i < CALL_DWORDS; i++)
+		packet[i] = *word(queue, queue->ring, position + i);
+
+	uint32_t dwords = sim_packet_target(packet, &address);
+	const struct sim_buffer *buffer = sim_space_find(address);
+	uint64_t start = buffer ? address - buffer->mapping.address : 0;
+
+	/* A bad address is reported when the packet runs. */
+	if (!buffer || start % sizeof(sum) || start + dwords * sizeof(sum) > buffer->mapping.size)
+		return 0;
+	for (uint32_t i = 0; i < dwords; i++)
+		sum = sum * 16777619 + ((const uint32_t *)(buffer->mapping.bytes + start))[i];
+	return sum;
+}
+
+/* What queue->accepted keeps of a dword.  The header of a call vouches for what it calls. */
+static uint32_t fingerprint(const struct sim_queue *queue, uint64_t packet, uint32_t index)
+{
+	uint32_t value = *word(queue, queue->ring, packet + index);
+
+	if (!index && PM4_OPCODE(value) == PM4_INDIRECT_BUFFER)
+		value += call_checksum(queue, packet);
+	return value;
+}
+
+/* Doorbells may merge, so a submission is told by its packets: work, then the fences after it. */
+static void note_submission(struct sim_queue *queue, uint64_t position, uint32_t header)
+{
+	const uint32_t nop = 0x10;
+	struct pm4 *pm4 = queue->state;
+
+	if (PM4_OPCODE(header) == nop)
+		return;
+
+	bool fence = PM4_OPCODE(header) == PM4_RELEASE_MEM;
+
+	if (!pm4->begun || (pm4->fenced && !fence))
+		sim_doorbell_note_submission(queue, position);
+	pm4->begun = true;
+	pm4->fenced = fence;
+}
+
+static void accept(struct sim_queue *queue, uint64_t end)
+{
+	for (uint64_t position = queue->written; position < end;) {
+		uint32_t header = *word(queue, queue->ring, position);
+		uint32_t dwords = sim_packet_dwords(header);
+
+		if (dwords > end - position) {
+			sim_queue_reject(queue, "write pointer %" PRIu64 " is inside packet %#010x",
+					 end, header);
+			return;
+		}
+		if (sim_policy() && position % queue->ring_units + dwords > queue->ring_units) {
+			sim_queue_reject(queue, "policy: a packet is split at the end of the ring");
+			return;
+		}
+		for (uint32_t i = 0; i < dwords; i++)
+			*word(queue, queue->accepted, position + i) =
+				fingerprint(queue, position, i);
+		note_submission(queue, position, header);
+		position += dwords;
+	}
+}
+
+static bool is_unchanged(struct sim_queue *queue, uint32_t dwords)
+{
+	for (uint32_t i = 0; i < dwords; i++)
+		if (fingerprint(queue, queue->read, i) !=
+		    *word(queue, queue->accepted, queue->read + i))
+			return sim_queue_reject(queue,
+						"the packet at dword %" PRIu64
+						", or the buffer that "
+						"it calls, changed while it was pending",
+						queue->read);
+	return true;
+}
+
+static enum sim_step begin_packet(struct sim_queue *queue, uint32_t dwords)
+{
+	struct pm4 *pm4 = queue->state;
+
+	if (!is_unchanged(queue, dwords))
+		return STEP_BLOCKED;
+	for (uint32_t i = 0; i < dwords; i++)
+		pm4->packet[i] = *word(queue, queue->ring, queue->read + i);
+	return sim_engine_execute(queue, &pm4->engine, pm4->packet);
+}
+
+static enum sim_step step(struct sim_queue *queue)
+{
+	struct sim_engine *engine = &((struct pm4 *)queue->state)->engine;
+	bool in_call = engine->call_dwords;
+	uint32_t dwords =
+		in_call ? CALL_DWORDS : sim_packet_dwords(*word(queue, queue->ring, queue->read));
+	enum sim_step result =
+		in_call ? sim_engine_continue_call(queue, engine) : begin_packet(queue, dwords);
+
+	if (result == STEP_BLOCKED || queue->stopped || engine->call_dwords)
+		return result;
+	if (!in_call || is_unchanged(queue, dwords))
+		queue->read += dwords;
+	return STEP_ADVANCED;
+}
+
+static void settle(struct sim_queue *queue)
+{
+	sim_engine_settle(queue, &((struct pm4 *)queue->state)->engine);
+}
+
+const struct sim_protocol sim_pm4 = {
+	.name = "PM4",
+	.unit_bytes = sizeof(uint32_t),
+	.read_pointer_wraps = true,
+	.state_bytes = sizeof(struct pm4),
+	.accept = accept,
+	.step = step,
+	.settle = settle,
+};

@@ -1,0 +1,270 @@
+#include "tools/sim/driver/queue.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/sim/driver/address_space.h"
+#include "tools/sim/driver/events.h"
+#include "tools/sim/driver/machine.h"
+#include "tools/sim/driver/scheduler.h"
+#include "tools/sim/driver/settings.h"
+#include "tools/sim/finding.h"
+
+#define KERNEL_ENOTSUPP 524
+#define SMALLEST_RING_BYTES 1024
+#define END_OF_PIPE_BYTES 4096
+#define FIRST_DOORBELL 517 /* on the second page, so that a client must keep the whole offset */
+#define MAX_QUEUES (DOORBELL_PAGE_BYTES / sizeof(uint64_t) - FIRST_DOORBELL)
+
+/* Offsets in the save area's header. */
+#define HEADER_ERROR_ADDRESS 24
+#define HEADER_ERROR_EVENT 32
+
+struct sim_queue *sim_queues;
+
+static struct sim_queue *find(uint32_t id)
+{
+	struct sim_queue *queue = sim_queues;
+
+	while (queue && queue->id != id)
+		queue = queue->next;
+	return queue;
+}
+
+static int check_arguments(struct kfd_ioctl_create_queue_args *args)
+{
+	const uint32_t last_known_type = 4;
+	uint64_t addresses = args->ring_base_address | args->read_pointer_address |
+			     args->write_pointer_address | args->eop_buffer_address |
+			     args->ctx_save_restore_address;
+
+	if (BITS(args->queue_percentage, 7, 0) > 100 || args->queue_priority > 15 ||
+	    !powerof2(args->ring_size))
+		return -EINVAL;
+	if (addresses >= ADDRESS_LIMIT)
+		return -EFAULT;
+	if (args->queue_type > last_known_type)
+		return -KERNEL_ENOTSUPP;
+	if (args->gpu_id != sim_machine()->gpu_id)
+		return -EINVAL;
+	args->ring_size = MAX(args->ring_size, SMALLEST_RING_BYTES);
+	return sim_vm_acquired() ? 0 : -ESRCH;
+}
+
+static bool sizes_agree(const struct kfd_ioctl_create_queue_args *args)
+{
+	const struct sim_machine *machine = sim_machine();
+
+	if (args->eop_buffer_address && args->eop_buffer_size < END_OF_PIPE_BYTES)
+		return false;
+	return args->ctl_stack_size == machine->control_stack_bytes &&
+	       (sim_settings()->exact_save_area
+			? args->ctx_save_restore_size == machine->save_bytes
+			: args->ctx_save_restore_size >= machine->save_bytes);
+}
+
+/* Each address must lie in the first page of a mapped buffer of just that many pages. */
+static int find_buffers(const struct kfd_ioctl_create_queue_args *args, struct sim_buffer **buffers)
+{
+	uint64_t save_bytes = (uint64_t)args->ctx_save_restore_size + sim_machine()->debug_bytes;
+	const struct {
+		uint64_t address, size;
+	} wanted[QUEUE_BUFFERS] = {
+		[BUFFER_WRITE_POINTER] = { args->write_pointer_address, PAGE_BYTES },
+		[BUFFER_READ_POINTER] = { args->read_pointer_address, PAGE_BYTES },
+		[BUFFER_RING] = { args->ring_base_address, args->ring_size },
+		[BUFFER_END_OF_PIPE] = { args->eop_buffer_address,
+					 ROUND_UP(args->eop_buffer_size, PAGE_BYTES) },
+		[BUFFER_SAVE_AREA] = { args->ctx_save_restore_address,
+				       ROUND_UP(save_bytes, PAGE_BYTES) },
+	};
+
+	for (int i = 0; i < QUEUE_BUFFERS; i++) {
+		struct sim_buffer *buffer = buffers[i] = sim_space_find(wanted[i].address);
+
+		if (i == BUFFER_END_OF_PIPE && !wanted[i].address)
+			continue;
+		if (!buffer || wanted[i].address - buffer->mapping.address >= PAGE_BYTES ||
+		    (wanted[i].size >= PAGE_BYTES && wanted[i].size != buffer->mapping.size))
+			return -EINVAL;
+	}
+	if (!sizes_agree(args))
+		return -EINVAL;
+	return buffers[BUFFER_WRITE_POINTER]->user_pages ? -EPERM : 0;
+}
+
+static void *locate(const struct sim_queue *queue, enum sim_queue_buffer which, uint64_t address)
+{
+	const struct sim_mapping *mapping = &queue->buffers[which]->mapping;
+
+	return mapping->bytes + (address - mapping->address);
+}
+
+/* What the driver accepts and the hardware does not survive.  NULL if all is well. */
+static const char *defect(const struct sim_queue *queue,
+			  const struct kfd_ioctl_create_queue_args *args)
+{
+	struct sim_buffer *const *buffers = queue->buffers;
+
+	if (!buffers[BUFFER_END_OF_PIPE])
+		return "it has no end-of-pipe buffer";
+	if (args->ctx_save_restore_size < sim_machine()->needed_save_bytes)
+		return "its save area cannot hold all waves";
+	if (args->ring_base_address % 256 ||
+	    args->ring_base_address % PAGE_BYTES + args->ring_size >
+		    buffers[BUFFER_RING]->mapping.size)
+		return "its ring is misaligned or runs past its buffer";
+	if ((args->read_pointer_address | args->write_pointer_address) % sizeof(uint64_t))
+		return "a ring pointer is misaligned";
+	if (*queue->read_pointer || *queue->write_pointer)
+		return "its ring pointers do not start at zero";
+	if (!buffers[BUFFER_READ_POINTER]->mapping.writable ||
+	    !buffers[BUFFER_END_OF_PIPE]->mapping.writable ||
+	    !buffers[BUFFER_SAVE_AREA]->mapping.writable)
+		return "the GPU cannot write its read pointer, end-of-pipe buffer or save area";
+	if (!sim_policy())
+		return NULL;
+	if (!buffers[BUFFER_RING]->mapping.executable ||
+	    !buffers[BUFFER_END_OF_PIPE]->mapping.executable)
+		return "policy: its ring and end-of-pipe buffer must be executable";
+	if (!buffers[BUFFER_RING]->mapping.uncached ||
+	    !buffers[BUFFER_READ_POINTER]->mapping.uncached ||
+	    !buffers[BUFFER_WRITE_POINTER]->mapping.uncached)
+		return "policy: its ring and ring pointers must be uncached";
+	return NULL;
+}
+
+static void count_references(const struct sim_queue *queue, int change)
+{
+	for (int i = 0; i < QUEUE_BUFFERS; i++)
+		if (queue->buffers[i])
+			queue->buffers[i]->queue_references += change;
+}
+
+static void release(struct sim_queue *queue)
+{
+	free(queue->accepted);
+	free(queue->state);
+	free(queue);
+}
+
+static const struct sim_protocol *find_protocol(uint32_t type)
+{
+	if (sim_machine()->gc_major != 11)
+		sim_finding("CREATE_QUEUE: %s is listed, but not simulated", sim_chip()->name);
+	else if (type == KFD_IOC_QUEUE_TYPE_COMPUTE)
+		return &sim_pm4;
+	else if (type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL)
+		return &sim_aql;
+	else
+		sim_finding("CREATE_QUEUE: SDMA queues are not simulated");
+	return NULL;
+}
+
+static int set_up(struct sim_queue *queue, const struct kfd_ioctl_create_queue_args *args)
+{
+	_Atomic uint64_t *doorbells = sim_device_page(DOORBELL_PAGE);
+
+	queue->protocol = find_protocol(args->queue_type);
+
+	int err = queue->protocol ? find_buffers(args, queue->buffers) : -EINVAL;
+
+	if (err)
+		return err;
+	while (find(queue->id))
+		queue->id++;
+	queue->accepted = malloc(args->ring_size);
+	queue->state = calloc(1, queue->protocol->state_bytes);
+	if (!doorbells || !queue->accepted || !queue->state || queue->id >= MAX_QUEUES)
+		return -ENOMEM;
+	queue->ring = locate(queue, BUFFER_RING, args->ring_base_address);
+	queue->ring_units = args->ring_size / queue->protocol->unit_bytes;
+	queue->write_pointer = locate(queue, BUFFER_WRITE_POINTER, args->write_pointer_address);
+	queue->read_pointer = locate(queue, BUFFER_READ_POINTER, args->read_pointer_address);
+	queue->doorbell = &doorbells[FIRST_DOORBELL + queue->id];
+	*queue->doorbell = IDLE_DOORBELL;
+	queue->hang_at = queue->fault_at = queue->reset_at = NEVER;
+	queue->never_scheduled = !BITS(args->queue_percentage, 7, 0);
+	return sim_scheduler_start();
+}
+
+int sim_queue_create(struct kfd_ioctl_create_queue_args *args)
+{
+	int err = check_arguments(args);
+
+	if (err)
+		return err;
+
+	struct sim_queue *queue = calloc(1, sizeof(*queue));
+
+	if (!queue)
+		return -ENOMEM;
+	err = set_up(queue, args);
+	if (err) {
+		release(queue);
+		return err;
+	}
+	count_references(queue, 1);
+	queue->next = sim_queues;
+	sim_queues = queue;
+	args->queue_id = queue->id;
+	args->doorbell_offset = sim_window_offset(WINDOW_DOORBELLS) |
+				(FIRST_DOORBELL + queue->id) * sizeof(uint64_t);
+
+	const char *reason = defect(queue, args);
+
+	if (reason)
+		sim_queue_reject(queue, "%s", reason);
+	return 0;
+}
+
+int sim_queue_destroy(const struct kfd_ioctl_destroy_queue_args *args)
+{
+	struct sim_queue *queue = find(args->queue_id), **link = &sim_queues;
+
+	if (!queue)
+		return -EINVAL;
+	queue->stopped = true;
+	while (*link != queue)
+		link = &(*link)->next;
+	*link = queue->next;
+	sim_scheduler_forget(queue);
+	count_references(queue, -1);
+	release(queue);
+	return 0;
+}
+
+void sim_queue_raise(struct sim_queue *queue, enum sim_exception exception)
+{
+	const uint8_t *header = queue->buffers[BUFFER_SAVE_AREA]->mapping.bytes;
+	_Atomic uint64_t *errors;
+	uint32_t event;
+
+	queue->stopped = true;
+	memcpy(&errors, header + HEADER_ERROR_ADDRESS, sizeof(errors));
+	memcpy(&event, header + HEADER_ERROR_EVENT, sizeof(event));
+	if (sim_runtime_enabled() && errors) {
+		*errors |= UINT64_C(1) << (exception - 1);
+		sim_event_set(event);
+	} else {
+		/* Hardware would leave such a client hanging; a reset ends its run at once. */
+		sim_scheduler_reset();
+	}
+}
+
+bool sim_queue_reject(struct sim_queue *queue, const char *format, ...)
+{
+	char text[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	sim_finding("%s queue %u: %s", queue->protocol->name, queue->id, text);
+	sim_queue_raise(queue, EXCEPTION_BAD_PACKET);
+	return false;
+}

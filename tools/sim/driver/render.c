@@ -1,0 +1,111 @@
+#include "tools/sim/driver/render.h"
+
+#include <amdgpu_drm.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/sim/driver/machine.h"
+#include "tools/sim/driver/memory.h"
+#include "tools/sim/finding.h"
+#include "tools/sim/stats.h"
+
+#define FAMILY_GC_11_0_0 145
+#define FAMILY_GC_11_0_1 148
+#define FAMILY_GC_11_5_0 150
+
+static void copy_field(char *to, __kernel_size_t *length, const char *text)
+{
+	if (to)
+		memcpy(to, text, MIN(*length, strlen(text)));
+	*length = strlen(text);
+}
+
+static int get_version(struct drm_version *version)
+{
+	version->version_major = 3;
+	version->version_minor = 61;
+	version->version_patchlevel = 0;
+	copy_field(version->name, &version->name_len, "amdgpu");
+	copy_field(version->date, &version->date_len, "0");
+	copy_field(version->desc, &version->desc_len, "AMD GPU");
+	return 0;
+}
+
+static struct drm_amdgpu_info_device device_info(const struct sim_machine *machine)
+{
+	uint32_t arrays_per_engine = MIN(machine->shader_arrays, 2);
+
+	return (struct drm_amdgpu_info_device){
+		.device_id = machine->pci_id,
+		.pci_rev = 0xc1,
+		.family = machine->gc_minor     ? FAMILY_GC_11_5_0
+			  : machine->integrated ? FAMILY_GC_11_0_1
+						: FAMILY_GC_11_0_0,
+		.num_shader_engines = machine->shader_arrays / arrays_per_engine,
+		.num_shader_arrays_per_engine = arrays_per_engine,
+		.gpu_counter_freq = GPU_CLOCK_HZ / 1000,
+		.max_engine_clock = machine->clock_mhz * UINT64_C(1000),
+		.cu_active_number = machine->chip.cu_count,
+		.ids_flags = machine->integrated ? AMDGPU_IDS_FLAGS_FUSION : 0,
+		.virtual_address_offset = LOWEST_ADDRESS,
+		.virtual_address_max = ADDRESS_LIMIT,
+		.virtual_address_alignment = PAGE_BYTES,
+		.pte_fragment_size = 2 << 20,
+		.gart_page_size = PAGE_BYTES,
+		.wave_front_size = 32,
+	};
+}
+
+static struct drm_amdgpu_heap_info heap_info(enum sim_heap heap)
+{
+	uint64_t size = sim_heap_size(heap);
+
+	return (struct drm_amdgpu_heap_info){ size, size, sim_heap_used(heap), size * 3 / 4 };
+}
+
+static int get_info(const struct drm_amdgpu_info *query)
+{
+	union {
+		struct drm_amdgpu_info_device device;
+		struct drm_amdgpu_memory_info memory;
+		uint32_t word;
+	} answer;
+
+	memset(&answer, 0, sizeof(answer));
+	switch (query->query) {
+	case AMDGPU_INFO_ACCEL_WORKING:
+		answer.word = 1;
+		break;
+	case AMDGPU_INFO_READ_MMR_REG: /* libdrm reads the tiling set-up, which compute ignores */
+		break;
+	case AMDGPU_INFO_DEV_INFO:
+		answer.device = device_info(sim_machine());
+		break;
+	case AMDGPU_INFO_MEMORY:
+		answer.memory =
+			(struct drm_amdgpu_memory_info){ heap_info(HEAP_VRAM), heap_info(HEAP_VRAM),
+							 heap_info(HEAP_GTT) };
+		break;
+	default:
+		sim_finding("AMDGPU_INFO query %#x is not simulated", query->query);
+		return -EINVAL;
+	}
+	memcpy((void *)(uintptr_t)query->return_pointer, &answer,
+	       MIN(query->return_size, sizeof(answer)));
+	return 0;
+}
+
+int sim_render_ioctl(unsigned long request, void *argument)
+{
+	sim_count_ioctl();
+	switch (_IOC_NR(request)) {
+	case _IOC_NR(DRM_IOCTL_VERSION):
+		return get_version(argument);
+	case _IOC_NR(DRM_IOCTL_AMDGPU_INFO):
+		return get_info(argument);
+	default:
+		sim_finding("DRM ioctl %#lx is not simulated", _IOC_NR(request));
+		return -EINVAL;
+	}
+}
