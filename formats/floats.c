@@ -1,0 +1,25 @@
+#include <math.h>
+#include <string.h>
+
+#include "formats/decode.h"
+
+float half_to_float(uint32_t bits)
+{
+	int exponent = bit_field(bits, 10, 5), fraction = bit_field(bits, 0, 10);
+	float magnitude = exponent == 0   ? ldexpf(fraction, -24)
+			  : exponent < 31 ? ldexpf(1024 + fraction, exponent - 25)
+			  : fraction      ? NAN
+					  : INFINITY;
+
+	return bit_field(bits, 15, 1) ? -magnitude : magnitude;
+}
+
+void decode_f32(const uint8_t *block, float *out)
+{
+	memcpy(out, block, sizeof(*out));
+}
+
+void decode_f16(const uint8_t *block, float *out)
+{
+	*out = read_half(block);
+}

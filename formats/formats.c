@@ -1,0 +1,31 @@
+#include "formats/formats.h"
+
+#include <string.h>
+
+#include "formats/codebooks.h"
+#include "formats/decode.h"
+
+#define FORMAT(name, weights, bytes, book) \
+	const struct format format_##name = { #name, weights, bytes, book, decode_##name };
+#include "formats/formats.def"
+#undef FORMAT
+
+const struct format format_i32 = { .name = "i32", .block_weights = 1, .block_bytes = 4 };
+const struct format format_i64 = { .name = "i64", .block_weights = 1, .block_bytes = 8 };
+
+const struct format *const formats[] = {
+#define FORMAT(name, weights, bytes, book) &format_##name,
+#include "formats/formats.def"
+#undef FORMAT
+	NULL,
+};
+
+const struct format *format_find(const char *name)
+{
+	for (const struct format *const *format = formats; *format; format++)
+		if (!strcmp(name, (*format)->name))
+			return *format;
+	if (!strcmp(name, format_i32.name))
+		return &format_i32;
+	return strcmp(name, format_i64.name) ? NULL : &format_i64;
+}

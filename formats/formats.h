@@ -1,0 +1,41 @@
+#ifndef FORMATS_FORMATS_H
+#define FORMATS_FORMATS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The look-up tables that a format's kernels keep in LDS. */
+struct codebook {
+	uint32_t bytes; /* a multiple of 16 */
+	void (*write)(uint8_t *image);
+};
+
+struct format {
+	const char *name;
+	uint32_t block_weights;
+	uint32_t block_bytes;
+	const struct codebook *codebook;
+	/* The reference that kernels are tested against; nothing is computed with it. */
+	void (*decode)(const uint8_t *block, float *weights);
+};
+
+#define FORMAT(name, weights, bytes, book) extern const struct format format_##name;
+#include "formats/formats.def"
+#undef FORMAT
+
+/* Indices have no decoder and are not in the table. */
+extern const struct format format_i32, format_i64;
+
+/* The table, ended by NULL. */
+extern const struct format *const formats[];
+
+/* A weight format or an index type, by ggml's name, or NULL. */
+const struct format *format_find(const char *name);
+
+static inline bool format_is_quantized(const struct format *format)
+{
+	return format->block_weights > 1;
+}
+
+#endif
