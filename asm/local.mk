@@ -4,10 +4,11 @@ GPU_FLAGS = --target=amdgcn-amd-amdhsa -mcpu=gfx11-generic -mcode-object-version
 GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected $(WARNINGS)
 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
-GPU_OBJECTS = asm/copy.gpu.o
+FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)
+GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
 
 %.gpu.o: %.S
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -c -o $@ $<
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -DFORMAT_NAME=$(*F) -c -o $@ $<
 %.gpu.o: %.gpu.c
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) $(GPU_CFLAGS) -c -o $@ $<
 GPU_LINK = $(AM_V_GEN)$(GPU_LD) -shared --no-undefined -Bsymbolic -o $@ $^
@@ -18,6 +19,6 @@ asm/kernels.co: $(GPU_OBJECTS) asm/lib/end.gpu.o
 asm/embed.$(OBJEXT): asm/kernels.co
 
 noinst_LIBRARIES += asm/libkernels.a
-asm_libkernels_a_SOURCES = asm/embed.S asm/embed.h asm/args.h asm/copy.h
-EXTRA_DIST += asm/copy.S asm/lib/end.S asm/lib/kernel.inc
+asm_libkernels_a_SOURCES = asm/embed.S asm/embed.h
+EXTRA_DIST += $(wildcard $(foreach type,h S inc,$(srcdir)/asm/*.$(type) $(srcdir)/asm/*/*.$(type)))
 CLEANFILES += asm/kernels.co $(GPU_OBJECTS) $(GPU_OBJECTS:=.d) asm/lib/end.gpu.o asm/lib/end.gpu.o.d

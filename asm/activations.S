@@ -1,0 +1,174 @@
+#include "asm/lib/kernel.inc"
+#include "asm/lib/lanes.inc"
+#include "asm/activations.h"
+
+.set MAGNITUDE_BITS, 0x7fffffff
+
+// Points activations.from at this group's token, and activations.to at its batch.
+.macro find_token
+	s_address_wide	activations.from, activations.from, sGroupY, activations.from_token_bytes
+	s_address_wide	activations.from, activations.from, sGroupZ, activations.from_batch_bytes
+	s_address_wide	activations.to, activations.to, sGroupZ, activations.to_batch_bytes
+.endm
+
+// Raises v[largest] to the magnitudes of count floats.  They are compared as integers, so that
+// a NaN wins and reaches the result.
+// clobber: spare[2]
+.macro raise_to_magnitudes largest, values, count, spare
+	.set value, \values
+  .rept \count / 2
+	v_and_b32	v[\spare], MAGNITUDE_BITS, v[value]
+	v_and_b32	v[\spare+1], MAGNITUDE_BITS, v[value+1]
+	v_max3_u32	v[\largest], v[\largest], v[\spare], v[\spare+1]
+	.set value, value + 2
+  .endr
+.endm
+
+// A lane takes four values, so eight lanes take a group.
+registers activations
+vgprs	vValues, 4, 2
+vgprs	vRecord, 3
+vgprs	vSpare, 2
+vgprs	vInverse
+vgprs	vOffset
+.set vScale, vRecord
+.set vSum, vRecord + 1
+.set vHalfSum, vRecord + 2
+.set SMALLEST_NORMAL, 0x00800000
+.set ROUNDER, 0x4b400000	// 1.5 * 2^23: adding it leaves an integer in the low bits
+
+kernel quantize_activations
+	load_args	activations
+	v_lshl_add_u32	v[vOffset], s[sGroupX], 8, v[vThread]
+	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
+	clear_vgprs	vValues, 4
+	v_mov_b32	v[vScale], 0
+	s_waitcnt	lgkmcnt(0)
+	find_token
+	v_cmpx_gt_u32	s[activations.values], v[vOffset]
+	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
+	global_load_b128 V4(vValues), v[vOffset], S2(activations.from)
+	s_mov_b32	exec_lo, -1
+	s_address	activations.to, activations.to, sGroupY, activations.to_step_bytes
+	s_mul_i32	s[sTmp], s[sGroupX], TILE_BYTES
+	v_lshrrev_b32	v[vOffset], 3, v[vThread]
+	v_lshl_add_u32	v[vOffset], v[vOffset], 4, s[sTmp]	// the group's place in a plane
+	s_waitcnt	vmcnt(0)
+
+	raise_to_magnitudes vScale, vValues, 4, vSpare
+	reduce_lanes	v_max_u32, vScale, vSpare, 1, 2, 4
+	v_mul_f32	v[vScale], 0x3c010204, v[vScale]	// 1 / 127
+	v_max_u32	v[vInverse], SMALLEST_NORMAL, v[vScale]
+	v_cmp_ne_u32	vcc_lo, 0, v[vScale]
+	v_cndmask_b32	v[vScale], 0, v[vInverse], vcc_lo	// padding must multiply to zero
+	v_rcp_f32	v[vInverse], v[vInverse]
+	await_transcendental
+  .irp i, 0, 1, 2, 3
+	v_fmaak_f32	v[vValues+\i], v[vValues+\i], v[vInverse], ROUNDER
+  .endr
+	v_perm_b32	v[vValues], v[vValues+1], v[vValues], 0x0c0c0400
+	v_perm_b32	v[vValues+2], v[vValues+3], v[vValues+2], 0x04000c0c
+	v_or_b32	v[vValues], v[vValues], v[vValues+2]
+
+	v_and_b32	v[vSpare], 3, v[vThread]
+	v_lshl_add_u32	v[vSpare], v[vSpare], 2, v[vOffset]
+	v_bfe_u32	v[vSpare+1], v[vThread], 2, 1
+	v_mad_u32_u24	v[vSpare], v[vSpare+1], TILE_PLANE_BYTES, v[vSpare]
+	global_store_b32 v[vSpare], v[vValues], S2(activations.to)
+
+	v_dot4_i32_iu8	v[vHalfSum], v[vValues], 0x01010101, 0 neg_lo:[1,0,0]
+	reduce_lanes	v_add_nc_u32, vHalfSum, vSpare, 1, 2
+	v_add_nc_u32	v[vSum], v[vHalfSum], v[vHalfSum] row_xmask:4
+  .irp sum, vSum, vHalfSum
+	v_cvt_f32_i32	v[\sum], v[\sum]
+	v_mul_f32	v[\sum], v[\sum], v[vScale]
+  .endr
+	s_mov_b32	exec_lo, 0x01010101			// each group's first lane
+	global_store_b96 v[vOffset], V3(vRecord), S2(activations.to) offset:2*TILE_PLANE_BYTES
+	s_endpgm
+end_kernel quantize_activations
+
+// A lane takes eight values at a time, in two passes: the largest magnitude, then the copy.
+registers activations
+vgprs	vValues, 8
+vgprs	vHalves, 4
+vgprs	vSpare, 2
+vgprs	vLargest
+vgprs	vOffset
+vgprs	vPlace
+sgprs	sTokenBytes
+sgprs	sFragmentShift		// log2 of the bytes from one 16 values to the next
+.set vScale, vLargest
+.set WAVES, ACTIVATION_THREADS / WAVE
+
+// Runs body on each piece of the token: vValues holds the eight values at byte vOffset.
+// clobber: vValues, vOffset
+.macro for_each_piece body:vararg
+	v_lshlrev_b32	v[vOffset], 5, v[vThread]
+.Lnext\@:
+	v_cmpx_gt_u32	s[sTokenBytes], v[vOffset]
+	s_cbranch_execz	.Ldone\@
+	global_load_b128 V4(vValues), v[vOffset], S2(activations.from)
+	global_load_b128 V4(vValues+4), v[vOffset], S2(activations.from) offset:16
+	s_waitcnt	vmcnt(0)
+	\body
+	v_add_nc_u32	v[vOffset], 32 * ACTIVATION_THREADS, v[vOffset]
+	s_branch	.Lnext\@
+.Ldone\@:
+	s_mov_b32	exec_lo, -1
+.endm
+
+.macro store_halves
+  .irp i, 0, 1, 2, 3
+	v_fma_mixlo_f16	v[vHalves+\i], v[vValues+2*\i], v[vScale], 0
+	v_fma_mixhi_f16	v[vHalves+\i], v[vValues+2*\i+1], v[vScale], 0
+  .endr
+	v_lshrrev_b32	v[vSpare], 6, v[vOffset]
+	v_lshl_add_u32	v[vSpare], v[vSpare], s[sFragmentShift], v[vPlace]
+	global_store_b128 v[vSpare], V4(vHalves), S2(activations.to)
+.endm
+
+kernel pack_activations
+	load_args	activations
+	v_mov_b32	v[vLargest], 0
+	s_waitcnt	lgkmcnt(0)
+	find_token
+	s_lshl_b32	s[sTokenBytes], s[activations.values], 2
+	for_each_piece	raise_to_magnitudes vLargest, vValues, 8, vSpare
+
+	reduce_lanes	v_max_u32, vLargest, vSpare, 1, 2, 4, 8, 16
+	v_lshlrev_b32	v[vSpare], 2, v[vThread]
+	ds_store_b32	v[vSpare], v[vLargest]
+	lds_barrier
+	v_and_b32	v[vSpare], WAVES - 1, v[vThread]
+	v_mul_u32_u24	v[vSpare], 4 * (WAVE + 1), v[vSpare]	// one word of each wave, in its own bank
+	ds_load_b32	v[vLargest], v[vSpare]
+	s_waitcnt	lgkmcnt(0)
+	reduce_lanes	v_max_u32, vLargest, vSpare, 1, 2, 4
+
+	// The scale brings the largest value to [2^14, 2^15).  It and its inverse stay normal.
+	v_lshrrev_b32	v[vLargest], 23, v[vLargest]
+	v_med3_u32	v[vLargest], v[vLargest], 15, 254
+	v_subrev_nc_u32	v[vSpare], 14, v[vLargest]
+	v_lshlrev_b32	v[vSpare], 23, v[vSpare]
+	v_sub_nc_u32	v[vScale], 254 << 23, v[vSpare]
+	s_address_wide	activations.unscales, activations.unscales, sGroupZ, activations.to_batch_bytes
+	v_lshlrev_b32	v[vSpare+1], 2, s[sGroupY]
+	v_cmpx_eq_u32	0, v[vThread]
+	global_store_b32 v[vSpare+1], v[vSpare], S2(activations.unscales)
+	s_mov_b32	exec_lo, -1
+
+	s_lshr_b32	s[sTmp+2], s[sGroupY], 4			// the token's tile
+	s_lshr_b32	s[sTmp+3], s[sTmp+2], s[activations.tiles_log2]	// and block
+	s_address	activations.to, activations.to, sTmp+3, activations.to_step_bytes
+	s_lshl_b32	s[sTmp+3], s[sTmp+3], s[activations.tiles_log2]
+	s_sub_u32	s[sTmp+2], s[sTmp+2], s[sTmp+3]
+	s_mul_i32	s[sTmp+2], s[sTmp+2], FRAGMENT_BYTES
+	s_and_b32	s[sTmp+3], s[sGroupY], FRAGMENT_TOKENS - 1
+	s_lshl4_add_u32	s[sTmp+2], s[sTmp+3], s[sTmp+2]
+	v_and_b32	v[vPlace], 1, v[vThread]
+	v_mad_u32_u24	v[vPlace], v[vPlace], FRAGMENT_BYTES / 2, s[sTmp+2]
+	s_add_u32	s[sFragmentShift], s[activations.tiles_log2], 9
+	for_each_piece	store_halves
+	s_endpgm
+end_kernel pack_activations, 4*ACTIVATION_THREADS

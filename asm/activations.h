@@ -1,0 +1,43 @@
+/* The two forms in which matrix kernels read activations, and the kernels that make them. */
+#ifndef ASM_ACTIVATIONS_H
+#define ASM_ACTIVATIONS_H
+
+#include "asm/args.h"
+
+/* Weights are unpacked, and activations scaled, in groups of this many. */
+#define GROUP_VALUES 32
+
+/*
+ * For matvec, quantize_activations turns a token into tiles of 32 groups, padded with zeros.  A
+ * tile has three planes with 16 bytes for each group, so that each load of a wave is contiguous:
+ * int8 values 0-15; int8 values 16-31; f32 scale, scale * sum of all, scale * sum of values 0-15.
+ * Grid: tiles, tokens, batches.
+ */
+#define TILE_VALUES 1024
+#define TILE_PLANE_BYTES 512
+#define TILE_BYTES (3 * TILE_PLANE_BYTES)
+
+/*
+ * For WMMA, pack_activations scales each token by a power of two and stores it as f16.  A fragment
+ * is 16 tokens by 16 values: values 0-7 of each token, then values 8-15.  Tokens come in blocks of
+ * 16 << tiles_log2; a block has its fragments for values 0-15, then those for 16-31, and so on.
+ * Grid: 1, tokens, batches.
+ */
+#define FRAGMENT_TOKENS 16
+#define FRAGMENT_BYTES 512
+
+#define ACTIVATION_THREADS 256
+
+ARGS_BEGIN(activations);
+ARG_U64(from); /* f32 */
+ARG_U64(from_token_bytes);
+ARG_U64(from_batch_bytes);
+ARG_U64(to);
+ARG_U64(to_batch_bytes);
+ARG_U64(unscales); /* pack: an f32 for each token, which undoes its scale; batches as in to */
+ARG_U32(to_step_bytes); /* quantize: of a token; pack: of a block */
+ARG_U32(values); /* in a token: a multiple of GROUP_VALUES */
+ARG_U32(tiles_log2); /* pack */
+ARGS_END(activations);
+
+#endif

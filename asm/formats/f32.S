@@ -1,0 +1,13 @@
+#include "asm/lib/format.inc"
+
+.set RAW_VGPRS, 8
+
+.macro format_load_one to, offset, row
+	global_load_b32	v[\to], v[\offset], S2(\row)
+.endm
+
+.macro format_widen to, raw, i
+	v_mov_b32	v[\to], v[\raw+\i]
+.endm
+
+#include "asm/skeletons.inc"

@@ -1,0 +1,21 @@
+// f16 scale; 16 bytes with weights 0-15 in the low nibbles.  weight = scale * (nibble - 8)
+#include "asm/lib/format.inc"
+
+.set SIGNED, 0
+.set SCALES, 1
+.set MINS, 1
+.set RAW_VGPRS, 5
+format_is_one_group
+
+.macro format_load raw, row
+	global_load_b128 V4(\raw), v[vBlock], S2(\row) offset:2
+	global_load_u16	v[\raw+4], v[vBlock], S2(\row)
+.endm
+
+.macro format_unpack raw
+	split_nibbles	wBytes, \raw
+	widen_half	wScale, \raw+4
+	v_mul_f32	v[wMin], -8.0, v[wScale]
+.endm
+
+#include "asm/skeletons.inc"

@@ -1,0 +1,310 @@
+// The WMMA kernel; asm/matmul.h describes its grid.
+//
+// In a step each thread unpacks one group of one row to f16 and leaves it in a slot of LDS.  Then
+// each wave multiplies its 32 slots by all the block's tokens, whose fragments come straight from
+// memory through a small ring of registers.  At the end the slots carry the results, 16 tokens at
+// a time, so that split rows are summed and stores are contiguous.
+
+#include "asm/matmul.h"
+
+.set SLOT_BYTES, 80		// 64 and a gap, which spreads the slots over the banks
+.set WAVE_SLOTS_BYTES, WAVE * SLOT_BYTES
+.set SLOTS_BYTES, MATMUL_THREADS * SLOT_BYTES
+.set X_BIAS, 4096		// lets immediate offsets, which are signed, reach a whole step
+
+.macro matmul_registers
+	.set FRAGMENTS, 2 * TILES		// in a step
+	.set RING, 4
+  .if FRAGMENTS < RING
+	.set RING, FRAGMENTS
+  .endif
+	registers matmul
+	vgprs	vGroup				// the one to load next
+	vgprs	vRowOffset
+	vgprs	vBlock
+	vgprs	vOwnSlot
+	vgprs	vWaveSlots			// the slot of row lane % 16 of this wave
+	vgprs	vXOffset
+	vgprs	vPart
+	vgprs	vWeights, 32, 4			// fragments: values 0-15 of both row tiles, then 16-31
+	vgprs	vRing, 8 * RING
+	vgprs	vAcc, 16 * TILES, 2		// for each token tile, both row tiles
+	sgprs	sWave
+	sgprs	sSplit
+	sgprs	sWavePart			// this wave's place in the split
+	sgprs	sFirstRow
+	sgprs	sGroups				// in a row
+	sgprs	sStepGroup			// the first group of this step
+	sgprs	sXStep
+	sgprs	sCodebook
+	sgprs	sUnscales, 4, 4
+	sgprs	sOut, 2, 2
+	sgprs	sQuad
+	sgprs	sToken
+	// Until the fragments are read, their registers serve the unpacking.
+	.set vHalves, vWeights
+	.set vTmp, vWeights
+  .if QUANTIZED
+	unpack_into vWeights+16
+	.set vPair, vWeights + 28
+	vgprs	vRaw, RAW_VGPRS
+	format_registers
+  .else
+	vgprs	vRaw, 16, 4
+  .endif
+.endm
+
+// Moves the arguments on to this group's batch, rows and tokens, and this wave's part of x.
+.macro find_block
+	s_divide	sTmp+2, sGroupZ, matmul.sharing_reciprocal
+	s_address_wide	matmul.weights, matmul.weights, sTmp+2, matmul.weights_batch_bytes
+	s_address_wide	matmul.x, matmul.x, sGroupZ, matmul.x_batch_bytes
+	s_address_wide	matmul.unscales, matmul.unscales, sGroupZ, matmul.x_batch_bytes
+	s_address_wide	matmul.out, matmul.out, sGroupZ, matmul.out_batch_bytes
+	s_lshr_b32	s[sFirstRow], MATMUL_THREADS, s[matmul.split_log2]
+	s_mul_i32	s[sFirstRow], s[sFirstRow], s[sGroupY]
+	s_address	matmul.weights, matmul.weights, sFirstRow, matmul.row_bytes
+	s_address	matmul.x, matmul.x, sGroupX, matmul.x_block_bytes
+	s_lshl_b32	s[sSplit], 1, s[matmul.split_log2]
+	s_lshr_b32	s[sGroups], s[matmul.values], 5
+	s_mul_i32	s[sXStep], s[sSplit], FRAGMENTS * FRAGMENT_BYTES
+	wave_number	sWave
+	s_sub_u32	s[sTmp], s[sSplit], 1
+	s_and_b32	s[sWavePart], s[sWave], s[sTmp]
+.endm
+
+// Neighbouring threads take neighbouring groups of a row, as far as the split goes.  Wave number
+// split * (row / 32) + part multiplies them.  A row that is not there repeats the last one.
+.macro place_thread
+	v_bfe_u32	v[vGroup], v[vThread], 0, s[matmul.split_log2]
+	v_lshrrev_b32	v[vRowOffset], s[matmul.split_log2], v[vThread]
+	v_lshrrev_b32	v[vOwnSlot], 5, v[vRowOffset]
+	v_lshl_add_u32	v[vOwnSlot], v[vOwnSlot], s[matmul.split_log2], v[vGroup]
+	v_and_b32	v[vPart], WAVE - 1, v[vRowOffset]
+	v_lshl_add_u32	v[vOwnSlot], v[vOwnSlot], 5, v[vPart]
+	v_mul_u32_u24	v[vOwnSlot], SLOT_BYTES, v[vOwnSlot]
+	s_not_b32	s[sTmp], s[sFirstRow]
+	s_add_u32	s[sTmp], s[sTmp], s[matmul.rows]
+	v_min_u32	v[vRowOffset], s[sTmp], v[vRowOffset]
+	v_mul_u32_u24	v[vRowOffset], s[matmul.row_bytes], v[vRowOffset]
+	v_and_b32	v[vPart], 15, v[vThread]
+	s_mul_i32	s[sTmp], s[sWave], WAVE_SLOTS_BYTES
+	v_mad_u32_u24	v[vWaveSlots], v[vPart], SLOT_BYTES, s[sTmp]
+	s_mul_i32	s[sTmp], s[sWavePart], FRAGMENTS * FRAGMENT_BYTES
+	s_add_u32	s[sTmp], s[sTmp], X_BIAS
+	v_lshl_add_u32	v[vXOffset], v[vPart], 4, s[sTmp]
+.endm
+
+// Issues the loads of group vGroup, or of the last one if the row has ended, and moves on.
+.macro load_group
+	s_sub_u32	s[sTmp], s[sGroups], 1
+	v_min_u32	v[vPart], s[sTmp], v[vGroup]
+	v_add_nc_u32	v[vGroup], s[sSplit], v[vGroup]
+  .if QUANTIZED
+	seek_group	vPart, v[vRowOffset]
+	format_load	vRaw, matmul.weights
+  .else
+	v_lshl_add_u32	v[vBlock], v[vPart], 6, v[vRowOffset]
+    .irp i, 0, 1, 2, 3
+	global_load_b128 V4(vRaw+4*\i), v[vBlock], S2(matmul.weights) offset:16*\i
+    .endr
+  .endif
+.endm
+
+.macro load_fragment index
+	.set ring, vRing + (\index) % RING * 8
+	.set place, (\index) % FRAGMENTS * FRAGMENT_BYTES - X_BIAS
+	global_load_b128 V4(ring), v[vXOffset], S2(matmul.x) offset:place
+	global_load_b128 V4(ring+4), v[vXOffset], S2(matmul.x) offset:place+FRAGMENT_BYTES/2
+.endm
+
+// vHalves = the unpacked group, each weight rounded once.  A byte under the exponent byte 0x64
+// is the f16 1024 + q, so the minimums take up that offset.
+// clobber: wBytes, wMin, wMin2, vPair[2]
+.macro convert_to_halves
+	.set OFFSET, 0xc4800000 + SIGNED * 0x100000	// -1024, or -1152 for a byte moved up by 128
+  .if SCALES == 2 && MINS == 0
+	v_mul_f32	v[wMin2], OFFSET, v[wScale2]
+  .elseif SCALES == 2
+	v_fmamk_f32	v[wMin2], v[wScale2], OFFSET, v[wMin+(MINS-1)*(wMin2-wMin)]
+  .endif
+  .if MINS == 0
+	v_mul_f32	v[wMin], OFFSET, v[wScale]
+  .else
+	v_fmamk_f32	v[wMin], v[wScale], OFFSET, v[wMin]
+  .endif
+	s_mov_b32	s[sTmp], 0x64646464
+  .irp word, 0, 1, 2, 3, 4, 5, 6, 7
+	.set second, \word * SCALES / 8 * (wScale2 - wScale)
+    .if SIGNED
+	v_xor_b32	v[wBytes+\word], 0x80808080, v[wBytes+\word]
+    .endif
+	v_perm_b32	v[vPair], s[sTmp], v[wBytes+\word], 0x04010400
+	v_perm_b32	v[vPair+1], s[sTmp], v[wBytes+\word], 0x04030402
+    .irp i, 0, 1
+	v_fma_mixlo_f16	v[vHalves+2*\word+\i], v[vPair+\i], v[wScale+second], v[wMin+second] op_sel_hi:[1,0,0]
+    .endr
+    .irp i, 0, 1
+	v_fma_mixhi_f16	v[vHalves+2*\word+\i], v[vPair+\i], v[wScale+second], v[wMin+second] op_sel:[1,0,0] op_sel_hi:[1,0,0]
+    .endr
+  .endr
+.endm
+
+// Puts the loaded group in the thread's slot, and starts to load the next one.
+.macro publish_group
+	s_waitcnt	vmcnt(2 * RING)
+  .if QUANTIZED
+	format_unpack	vRaw
+	s_waitcnt	vmcnt(0)		// later, the ring would wait behind the weights
+	load_group
+	convert_to_halves
+	.set from, vHalves
+  .else
+	.set from, vRaw
+  .endif
+	s_barrier				// every wave has read the last step's slots
+  .irp i, 0, 1, 2, 3
+	ds_store_b128	v[vOwnSlot], V4(from+4*\i) offset:16*\i
+  .endr
+  .if !QUANTIZED
+	s_waitcnt	vmcnt(0)
+	load_group
+  .endif
+	lds_barrier
+.endm
+
+.macro multiply_slots
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	ds_load_b128	V4(vWeights+4*\i), v[vWaveSlots] offset:\i/4*32+\i%2*16+\i/2%2*16*SLOT_BYTES
+  .endr
+	.set fragment, 0
+  .rept FRAGMENTS
+    .if fragment % TILES == 0
+	s_waitcnt	lgkmcnt(4 - fragment / TILES * 4)
+    .endif
+    .if fragment >= RING
+	s_waitcnt	vmcnt(2 * (RING - 1))
+    .endif
+    .irp tile, 0, 1
+	.set acc, vAcc + fragment % TILES * 16 + 8 * \tile
+	v_wmma_f32_16x16x16_f16 V8(acc), V8(vWeights+fragment/TILES*16+8*\tile), V8(vRing+fragment%RING*8), V8(acc)
+    .endr
+    .if fragment + RING == FRAGMENTS
+	v_add_nc_u32	v[vXOffset], s[sXStep], v[vXOffset]
+    .endif
+	load_fragment	fragment+RING
+	.set fragment, fragment + 1
+  .endr
+.endm
+
+// Sums and stores the results for the 16 tokens from sToken, which the slots hold.  The waves of
+// a split share them, four tokens at a time; a lane takes a row.
+// in:      vOwnSlot, the lane's slot in the split's first wave; vRowOffset, its place in out
+.macro store_tile
+	s_lshl_b32	s[sQuad], s[sWavePart], 2
+.Lquad\@:
+	s_add_u32	s[sTmp+2], s[sToken], s[sQuad]
+	s_cmp_lt_u32	s[sQuad], FRAGMENT_TOKENS
+	s_cselect_b32	s[sTmp+3], s[matmul.tokens], 0
+	s_sub_i32	s[sTmp+3], s[sTmp+3], s[sTmp+2]		// tokens from here on
+	s_cmp_gt_i32	s[sTmp+3], 0
+	s_cbranch_scc0	.Ldone\@
+	s_lshl_b32	s[sTmp], s[sTmp+2], 2
+	s_load_b128	S4(sUnscales), S2(matmul.unscales), s[sTmp]
+	s_address	sOut, matmul.out, sTmp+2, matmul.out_token_bytes
+	v_lshl_add_u32	v[vPart], s[sQuad], 2, v[vOwnSlot]
+	clear_vgprs	vTmp, 4
+	s_sub_u32	s[sTmp], s[sSplit], 1
+.Lpart\@:
+	ds_load_b128	V4(vTmp+4), v[vPart]
+	v_add_nc_u32	v[vPart], WAVE_SLOTS_BYTES, v[vPart]
+	s_sub_u32	s[sTmp], s[sTmp], 1
+	s_waitcnt	lgkmcnt(0)
+  .irp i, 0, 2
+	v_dual_add_f32	v[vTmp+\i], v[vTmp+\i], v[vTmp+4+\i] :: v_dual_add_f32 v[vTmp+\i+1], v[vTmp+\i+1], v[vTmp+5+\i]
+  .endr
+	s_cbranch_scc0	.Lpart\@
+	v_cmpx_gt_u32	s[matmul.rows], v[vGroup]
+  .irp i, 0, 1, 2, 3
+	v_mul_f32	v[vTmp+\i], s[sUnscales+\i], v[vTmp+\i]
+	global_store_b32 v[vRowOffset], v[vTmp+\i], S2(sOut)
+    .if \i < 3
+	s_cmp_eq_u32	s[sTmp+3], \i + 1
+	s_cbranch_scc1	.Ldone\@
+	s_add_u32	s[sOut], s[sOut], s[matmul.out_token_bytes]
+	s_addc_u32	s[sOut+1], s[sOut+1], 0
+    .endif
+  .endr
+	s_mov_b32	exec_lo, -1
+	s_lshl2_add_u32	s[sQuad], s[sSplit], s[sQuad]
+	s_branch	.Lquad\@
+.Ldone\@:
+	s_mov_b32	exec_lo, -1
+.endm
+
+.macro store_results
+	// Register r of a result holds row 2r + lane / 16 and token lane % 16.
+	v_bfe_u32	v[vWaveSlots], v[vThread], 4, 1
+	v_lshl_add_u32	v[vWaveSlots], s[sWave], 5, v[vWaveSlots]
+	v_mul_u32_u24	v[vWaveSlots], SLOT_BYTES, v[vWaveSlots]
+	v_and_b32	v[vPart], 15, v[vThread]
+	v_lshl_add_u32	v[vWaveSlots], v[vPart], 2, v[vWaveSlots]
+	v_and_b32	v[vPart], WAVE - 1, v[vThread]
+	s_sub_u32	s[sTmp], s[sWave], s[sWavePart]
+	v_lshl_add_u32	v[vOwnSlot], s[sTmp], 5, v[vPart]
+	v_mul_u32_u24	v[vOwnSlot], SLOT_BYTES, v[vOwnSlot]
+	s_lshr_b32	s[sTmp], s[sWave], s[matmul.split_log2]
+	v_lshl_add_u32	v[vGroup], s[sTmp], 5, v[vPart]
+	v_add_nc_u32	v[vGroup], s[sFirstRow], v[vGroup]	// the lane's row
+	v_lshlrev_b32	v[vRowOffset], 2, v[vGroup]
+	s_mul_i32	s[sToken], s[sGroupX], TILES * FRAGMENT_TOKENS
+	.set acc, vAcc
+  .rept TILES
+	s_barrier
+	.set r, 0
+    .rept 16
+	ds_store_b32	v[vWaveSlots], v[acc+r] offset:2*r*SLOT_BYTES
+	.set r, r + 1
+    .endr
+	lds_barrier
+	store_tile
+	s_add_u32	s[sToken], s[sToken], FRAGMENT_TOKENS
+	.set acc, acc + 16
+  .endr
+.endm
+
+.macro matmul_kernel name, tiles
+	.set TILES, \tiles
+	matmul_registers
+	kernel		\name
+	load_args	matmul
+	clear_vgprs	vAcc, 16*TILES
+	s_waitcnt	lgkmcnt(0)
+	find_block
+	place_thread
+	load_group
+	.set fragment, 0
+  .rept RING
+	load_fragment	fragment
+	.set fragment, fragment + 1
+  .endr
+  .if HAS_CODEBOOK
+	s_mov_b32	s[sCodebook], SLOTS_BYTES
+	stage_codebook	matmul.codebook, matmul.codebook_bytes, 16*MATMUL_THREADS, vTmp
+	lds_barrier
+  .endif
+	s_mov_b32	s[sStepGroup], 0
+.Lstep\@:
+	publish_group
+	s_add_u32	s[sTmp], s[sStepGroup], s[sWavePart]
+	s_cmp_lt_u32	s[sTmp], s[sGroups]
+	s_cbranch_scc0	.Lend\@			// only in the last step
+	multiply_slots
+	s_add_u32	s[sStepGroup], s[sStepGroup], s[sSplit]
+	s_cmp_lt_u32	s[sStepGroup], s[sGroups]
+	s_cbranch_scc1	.Lstep\@
+.Lend\@:
+	store_results
+	s_endpgm
+	end_kernel	\name, SLOTS_BYTES
+.endm

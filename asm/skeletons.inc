@@ -1,0 +1,21 @@
+// Expands every kernel of one format.  See asm/lib/format.inc.
+
+#include "asm/get_rows.inc"
+#include "asm/matmul.inc"
+#include "asm/matvec.inc"
+
+.macro kernels_of_width name, width
+	matvec_kernel	matvec\width\()_\name, rows\width\()_\name, \width
+  .if QUANTIZED || BLOCK_BYTES == 2		// f32 weights never pass through f16
+	matmul_kernel	matmul\width\()_\name, \width
+  .endif
+.endm
+
+.macro format_kernels name
+	get_rows_kernel	get_rows_\name
+  .irp width, 1, 2, 4, 8
+	kernels_of_width \name, \width
+  .endr
+.endm
+
+format_kernels FORMAT_NAME
