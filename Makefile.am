@@ -22,7 +22,9 @@ CLEANFILES =
 EXTRA_DIST = LICENSE autogen.sh compat/drm/drm.h
 
 include kfd/local.mk
+include formats/local.mk
 include asm/local.mk
+include dispatch/local.mk
 include tools/local.mk
 include tools/sim/local.mk
 include tests/local.mk

@@ -1,0 +1,88 @@
+#include "dispatch/ggml/cpu_watch.h"
+
+#include <stdatomic.h>
+
+#include "dispatch/ggml/abi.h"
+#include "dispatch/ggml/graph.h"
+#include "dispatch/log.h"
+#include "dispatch/settings.h"
+
+#define MAX_WATCHED 8
+
+typedef void *init_method(void *device, const char *parameters);
+typedef int compute_method(void *backend, void *graph);
+
+static struct watched {
+	void *device;
+	init_method *init;
+	compute_method *_Atomic compute;
+} watched[MAX_WATCHED];
+
+static bool gpu_is_open;
+
+static struct watched *find_watched(void *device)
+{
+	struct watched *entry = watched;
+
+	while (entry->device != device && entry + 1 < watched + MAX_WATCHED)
+		entry++;
+	return entry;
+}
+
+/* llama.cpp keeps these tables in host memory whatever the device supports. */
+static bool is_embedding_lookup(const struct host_tensor *node)
+{
+	return !strcmp(ggml.op_desc(node), "GET_ROWS") && strstr(node->src[0]->name, "_embd.");
+}
+
+static const char *why_on_cpu(const struct host_tensor *node)
+{
+	const char *refusal = gpu_is_open ? graph_refusal(node) : "there is no usable GPU";
+
+	return refusal ? refusal : "the host put it there (see -ngl, -dev and -ot)";
+}
+
+static int compute(void *backend, void *graph)
+{
+	struct host_tensor **nodes = ggml.graph_nodes(graph);
+
+	for (int i = 0; i < ggml.graph_n_nodes(graph); i++) {
+		if (!graph_node_computes(nodes[i]) || is_embedding_lookup(nodes[i]))
+			continue;
+		log_line("%s%s '%s' is left to the CPU because %s",
+			 settings()->strict ? "GGML_HRX_STRICT: " : "", ggml.op_desc(nodes[i]),
+			 nodes[i]->name, why_on_cpu(nodes[i]));
+		if (settings()->strict)
+			return HOST_FAILED;
+	}
+	return find_watched(ggml.backend_get_device(backend))->compute(backend, graph);
+}
+
+static void *init(void *device, const char *parameters)
+{
+	struct watched *entry = find_watched(device);
+	void *backend = entry->init(device, parameters);
+
+	if (backend) {
+		entry->compute = SLOT(backend, BACKEND_COMPUTE);
+		SLOT(backend, BACKEND_COMPUTE) = compute;
+	}
+	return backend;
+}
+
+void cpu_watch_start(bool have_gpu)
+{
+	size_t count = 0;
+
+	gpu_is_open = have_gpu;
+	for (size_t i = 0; i < ggml.backend_dev_count() && count < MAX_WATCHED; i++) {
+		void *device = ggml.backend_dev_get(i);
+		int type = ggml.backend_dev_type(device);
+
+		if (type != HOST_DEVICE_CPU && type != HOST_DEVICE_ACCELERATOR)
+			continue;
+		watched[count].device = device;
+		watched[count++].init = SLOT(device, DEVICE_INIT);
+		SLOT(device, DEVICE_INIT) = init;
+	}
+}

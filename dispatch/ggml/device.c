@@ -1,0 +1,138 @@
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "dispatch/ggml/graph.h"
+#include "dispatch/ggml/objects.h"
+#include "dispatch/gpu.h"
+#include "dispatch/log.h"
+#include "dispatch/settings.h"
+
+static struct host_object reg, device;
+static void *buffer_type;
+static char name[16], pci_address[16];
+static atomic_bool failed;
+
+int device_note_failure(int err)
+{
+	if (err && !atomic_exchange(&failed, true))
+		log_line("%s has failed: %s", name, kfd_error());
+	return err;
+}
+
+bool device_failed(void)
+{
+	return failed;
+}
+
+const char *device_name(void)
+{
+	return name;
+}
+
+static const char *get_description(void)
+{
+	return gpu_device()->name;
+}
+
+static void get_memory(void *self, size_t *free, size_t *total)
+{
+	struct kfd_heaps heaps = { 0 };
+
+	(void)self;
+	if (kfd_dev_heaps(gpu_device(), &heaps))
+		log_line("%s", kfd_error());
+	*free = heaps.free;
+	*total = heaps.total;
+}
+
+/* Even on an APU: llama.cpp prefers a GPU to the integrated one that Vulkan makes of this chip. */
+static int get_type(void)
+{
+	return HOST_DEVICE_GPU;
+}
+
+static void get_properties(void *self, struct host_properties *properties)
+{
+	*properties = (struct host_properties){
+		.name = name,
+		.description = get_description(),
+		.type = get_type(),
+		.pci_address = pci_address,
+		.loads_mapped_files = true,
+	};
+	get_memory(self, &properties->memory_free, &properties->memory_total);
+}
+
+static void *get_buffer_type(void)
+{
+	return buffer_type;
+}
+
+static bool supports_op(void *self, const struct host_tensor *tensor)
+{
+	(void)self;
+	return !graph_refusal(tensor);
+}
+
+static bool supports_buffer_type(void *self, void *type)
+{
+	(void)self;
+	return type == buffer_type;
+}
+
+static const char *get_reg_name(void)
+{
+	return "HRX";
+}
+
+static size_t count_devices(void)
+{
+	return 1;
+}
+
+static void *get_device(void)
+{
+	return &device;
+}
+
+/* AMD has an unrelated backend of the same name. */
+static void choose_name(void)
+{
+	unsigned number = 0;
+
+	do
+		snprintf(name, sizeof(name), "HRX%u", number++);
+	while (ggml.backend_dev_by_name(name));
+	if (number > 1)
+		log_line("another backend has the name HRX0, so this device is %s", name);
+}
+
+void *device_create_reg(void)
+{
+	const struct kfd_node *node = &gpu_device()->node;
+
+	choose_name();
+	snprintf(pci_address, sizeof(pci_address), "%04x:%02x:%02x.%x", (uint16_t)node->domain,
+		 (uint8_t)(node->location_id >> 8), (uint8_t)node->location_id >> 3,
+		 (uint8_t)node->location_id & 7);
+	buffer_type = buffer_create_type(&device);
+
+	SLOT(&device, DEVICE_NAME) = device_name;
+	SLOT(&device, DEVICE_DESCRIPTION) = get_description;
+	SLOT(&device, DEVICE_MEMORY) = get_memory;
+	SLOT(&device, DEVICE_TYPE) = get_type;
+	SLOT(&device, DEVICE_PROPERTIES) = get_properties;
+	SLOT(&device, DEVICE_INIT) = backend_create;
+	SLOT(&device, DEVICE_BUFFER_TYPE) = get_buffer_type;
+	SLOT(&device, DEVICE_SUPPORTS_OP) = supports_op;
+	SLOT(&device, DEVICE_SUPPORTS_TYPE) = supports_buffer_type;
+	SLOT(&device, DEVICE_REG) = &reg;
+
+	memcpy(&reg, &abi.api_version, sizeof(abi.api_version));
+	SLOT(&reg, REG_NAME) = get_reg_name;
+	SLOT(&reg, REG_DEVICE_COUNT) = count_devices;
+	SLOT(&reg, REG_DEVICE) = get_device;
+	if (settings()->log)
+		log_line("%s is %s at %s", name, get_description(), pci_address);
+	return &reg;
+}

@@ -1,0 +1,119 @@
+#include "dispatch/ggml/graph.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "dispatch/ggml/abi.h"
+#include "dispatch/gpu.h"
+#include "dispatch/ops/ops.h"
+#include "kfd/util.h"
+
+#define CACHED_TYPES 128
+
+/* Numbers differ between releases and forks, so a type must match by name and by sizes. */
+static const struct format *find_format(int type)
+{
+	static const struct format *_Atomic cache[CACHED_TYPES];
+	bool cached = type >= 0 && type < CACHED_TYPES;
+	const struct format *format = cached ? cache[type] : NULL;
+
+	if (format)
+		return format;
+	format = format_find(ggml.type_name(type));
+	if (!format || format->block_weights != ggml.blck_size(type) ||
+	    format->block_bytes != ggml.type_size(type))
+		return NULL;
+	if (cached)
+		cache[type] = format;
+	return format;
+}
+
+static bool is_view(const struct host_tensor *tensor)
+{
+	static const char *const views[] = { "RESHAPE", "VIEW", "PERMUTE", "TRANSPOSE", "NONE" };
+	const char *name = ggml.op_desc(tensor);
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
+		if (!strcmp(name, views[i]))
+			return true;
+	return false;
+}
+
+bool graph_node_computes(const struct host_tensor *tensor)
+{
+	if (abi.flags_computed_nodes && !(tensor->flags & HOST_FLAG_COMPUTE))
+		return false;
+	return tensor->ne[0] && tensor->ne[1] && tensor->ne[2] && tensor->ne[3] && !is_view(tensor);
+}
+
+static bool translate_tensor(const struct host_tensor *from, struct tensor *to)
+{
+	*to = (struct tensor){ 0 };
+	if (!from)
+		return true;
+	to->format = find_format(from->type);
+	to->address = (uintptr_t)from->data;
+	for (int i = 0; i < 4; i++) {
+		to->ne[i] = from->ne[i];
+		to->nb[i] = from->nb[i];
+	}
+	return to->format;
+}
+
+static const char *translate_node(const struct host_tensor *tensor, struct node *node)
+{
+	bool known = translate_tensor(tensor, &node->out);
+
+	node->name = tensor->name;
+	node->op = op_find(ggml.op_desc(tensor));
+	if (!node->op)
+		return "the op is not supported";
+	for (int i = 0; i < HOST_SOURCES; i++) {
+		if (i < NODE_SOURCES)
+			known &= translate_tensor(tensor->src[i], &node->src[i]);
+		else if (tensor->src[i])
+			return "it has too many sources";
+	}
+	memcpy(node->params, tensor->params, sizeof(node->params));
+	return known ? NULL : "one of its types is not supported";
+}
+
+const char *graph_refusal(const struct host_tensor *tensor)
+{
+	struct node node;
+
+	if (is_view(tensor))
+		return NULL;
+
+	const char *refusal = translate_node(tensor, &node);
+
+	return refusal ? refusal : gpu_refusal(&node);
+}
+
+int graph_translate(void *graph, struct node_list *list)
+{
+	struct host_tensor **tensors = ggml.graph_nodes(graph);
+	size_t count = ggml.graph_n_nodes(graph);
+
+	if (count > list->capacity) {
+		void *grown = reallocarray(list->nodes, count, sizeof(*list->nodes));
+
+		if (!grown)
+			return kfd_fail(-ENOMEM, "list %zu nodes", count);
+		list->nodes = grown;
+		list->capacity = count;
+	}
+	list->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!graph_node_computes(tensors[i]))
+			continue;
+
+		const char *refusal = translate_node(tensors[i], &list->nodes[list->count++]);
+
+		if (refusal)
+			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s",
+					   ggml.op_desc(tensors[i]), tensors[i]->name, refusal);
+	}
+	return 0;
+}

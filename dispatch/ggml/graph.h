@@ -1,0 +1,23 @@
+/* Translates the host's nodes for the planner. */
+#ifndef DISPATCH_GGML_GRAPH_H
+#define DISPATCH_GGML_GRAPH_H
+
+#include "dispatch/ggml/host.h"
+#include "dispatch/node.h"
+
+/* A list that keeps its memory from graph to graph.  Starts zeroed. */
+struct node_list {
+	struct node *nodes;
+	size_t count, capacity;
+};
+
+/* False for a view, an empty node and one that the graph has switched off. */
+bool graph_node_computes(const struct host_tensor *tensor);
+
+/* NULL if HRX0 takes the node, else the reason. */
+const char *graph_refusal(const struct host_tensor *tensor);
+
+/* Lists the nodes that compute.  Returns 0, or -errno with a message in kfd_error. */
+int graph_translate(void *graph, struct node_list *list);
+
+#endif

@@ -1,0 +1,25 @@
+/* The embedded kernels and the codebooks, in GPU memory. */
+#ifndef DISPATCH_KERNELS_H
+#define DISPATCH_KERNELS_H
+
+#include "formats/formats.h"
+#include "kfd/code.h"
+
+struct kernels {
+	struct kfd_code code;
+	struct kfd_bo codebooks;
+	void *found; /* a tsearch tree of the symbols looked up so far */
+};
+
+int kernels_load(const struct kfd_dev *dev, struct kernels *kernels);
+
+/* NULL, with a message in kfd_error, if there is none. */
+const struct kfd_kernel *kernels_find(struct kernels *kernels, const char *name);
+
+/* The address of a subroutine, or 0 with a message in kfd_error. */
+uint64_t kernels_function(struct kernels *kernels, const char *name);
+
+/* The address of a codebook's LDS image. */
+uint64_t kernels_codebook(const struct kernels *kernels, const struct codebook *codebook);
+
+#endif

@@ -1,0 +1,37 @@
+#ifndef DISPATCH_OPS_OPS_H
+#define DISPATCH_OPS_OPS_H
+
+#include "dispatch/plan.h"
+
+/*
+ * Adds a node's launches to the plan and returns NULL, or returns why it cannot, as words that
+ * follow "because".  The same call decides what HRX0 claims, so a refusal must not depend on
+ * addresses.  The output has at least one element.
+ */
+typedef const char *lowering(struct plan *plan, const struct node *node);
+
+/* Several ops may share a lowering. */
+#define OP(name, lower, sources, params) lowering lower;
+#include "dispatch/ops/ops.def"
+#undef OP
+
+struct op {
+	const char *name;
+	lowering *lower;
+	uint8_t sources;
+	uint16_t params;
+};
+
+/* By the name that ggml_op_desc gives, or NULL. */
+const struct op *op_find(const char *name);
+
+struct transfer {
+	uint64_t to;
+	uint64_t from; /* 0 to fill */
+	uint64_t bytes;
+	uint8_t fill;
+};
+
+void launch_transfer(struct plan *plan, const struct transfer *transfer);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the ops that read weights share. */
+#ifndef DISPATCH_OPS_WEIGHTS_H
+#define DISPATCH_OPS_WEIGHTS_H
+
+#include <stdio.h>
+
+#include "dispatch/plan.h"
+#include "kfd/util.h"
+
+/* Kernels find a place in a row, and a row in a tile, with 24-bit multiplications. */
+#define WEIGHT_ROW_LIMIT (UINT64_C(1) << 24)
+
+struct kernel_name {
+	char text[40];
+};
+
+/* As in "matvec4_q8_0"; a width of 0 is left out. */
+static inline struct kernel_name format_kernel(const char *skeleton, unsigned width,
+					       const struct format *format)
+{
+	struct kernel_name name;
+
+	snprintf(name.text, sizeof(name.text), "%s%.0u_%s", skeleton, width, format->name);
+	return name;
+}
+
+static inline uint32_t codebook_bytes(const struct format *format)
+{
+	return format->codebook ? format->codebook->bytes : 0;
+}
+
+/* What s_divide in asm/lib/kernel.inc takes. */
+static inline uint32_t reciprocal_of(uint64_t divisor)
+{
+	return div_up(UINT64_C(1) << 31, divisor);
+}
+
+#endif

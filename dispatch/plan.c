@@ -1,0 +1,202 @@
+#include "dispatch/plan.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dispatch/ops/ops.h"
+#include "kfd/util.h"
+
+#define ARGS_ALIGNMENT 64 /* a line of the scalar cache */
+#define ARENA_ALIGNMENT 256
+
+void plan_restart(struct plan *plan, uint64_t arena)
+{
+	plan->error = 0;
+	plan->count = plan->args_bytes = 0;
+	plan->read.count = plan->written.count = 0;
+	plan->arena = arena;
+	plan->arena_used = plan->arena_needed = 0;
+	plan->converted.form = 0;
+}
+
+static bool meets(const struct range_set *set, const struct range *ranges, size_t count)
+{
+	for (const struct range *range = ranges; range < ranges + count; range++)
+		for (size_t i = 0; range->end && i < set->count; i++)
+			if (ranges_overlap(*range, set->ranges[i]))
+				return true;
+	return false;
+}
+
+static void add_ranges(struct range_set *set, const struct range *ranges, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ranges[i].end)
+			set->ranges[set->count++] = ranges[i];
+}
+
+/* Returns whether the launch must wait for those before it. */
+static bool track_ranges(struct plan *plan, const struct launch *launch)
+{
+	bool barrier = plan->read.count + LAUNCH_READS > PLAN_RANGES ||
+		       plan->written.count + LAUNCH_WRITES > PLAN_RANGES ||
+		       meets(&plan->written, launch->reads, LAUNCH_READS) ||
+		       meets(&plan->written, launch->writes, LAUNCH_WRITES) ||
+		       meets(&plan->read, launch->writes, LAUNCH_WRITES);
+
+	if (barrier)
+		plan->read.count = plan->written.count = 0;
+	add_ranges(&plan->read, launch->reads, LAUNCH_READS);
+	add_ranges(&plan->written, launch->writes, LAUNCH_WRITES);
+	for (size_t i = 0; plan->converted.form && i < LAUNCH_WRITES; i++)
+		if (ranges_overlap(launch->writes[i], tensor_range(&plan->converted.source)))
+			plan->converted.form = 0;
+	return barrier;
+}
+
+static bool make_room(struct plan *plan, size_t args_bytes)
+{
+	if (plan->count == plan->capacity) {
+		size_t capacity = 2 * plan->capacity + 256;
+		void *grown = reallocarray(plan->dispatches, capacity, sizeof(*plan->dispatches));
+
+		if (!grown)
+			return false;
+		plan->dispatches = grown;
+		plan->capacity = capacity;
+	}
+	if (plan->args_bytes + args_bytes > plan->args_capacity) {
+		size_t capacity = 2 * (plan->args_capacity + args_bytes);
+		void *grown = realloc(plan->args, capacity);
+
+		if (!grown)
+			return false;
+		plan->args = grown;
+		plan->args_capacity = capacity;
+	}
+	return true;
+}
+
+static bool recording(const struct plan *plan)
+{
+	return plan->kernels && !plan->error;
+}
+
+static const struct kfd_kernel *find_kernel(struct plan *plan, const char *name)
+{
+	const struct kfd_kernel *kernel =
+		recording(plan) ? kernels_find(plan->kernels, name) : NULL;
+
+	if (!kernel && recording(plan))
+		plan->error = -ENOENT;
+	return kernel;
+}
+
+void plan_launch(struct plan *plan, const struct launch *launch)
+{
+	const uint64_t *groups = launch->groups;
+	size_t args_bytes = align_up(launch->args_bytes, ARGS_ALIGNMENT);
+
+	if (!groups[0] || !groups[1] || !groups[2])
+		return;
+	if (groups[0] > UINT32_MAX / launch->threads || (groups[1] | groups[2]) > INT32_MAX)
+		plan->error = kfd_explain(-ERANGE, "the grid of %s is too large", launch->kernel);
+
+	const struct kfd_kernel *kernel = find_kernel(plan, launch->kernel);
+
+	if (!kernel)
+		return;
+	if (!make_room(plan, args_bytes)) {
+		plan->error = kfd_fail(-ENOMEM, "plan %zu dispatches", plan->count);
+		return;
+	}
+	plan->dispatches[plan->count++] = (struct kfd_dispatch){
+		.kernel = kernel,
+		.args = plan->args_bytes,
+		.groups = { groups[0], groups[1], groups[2] },
+		.threads = launch->threads,
+		.lds_bytes = launch->lds_bytes,
+		.barrier = track_ranges(plan, launch),
+	};
+	memcpy(plan->args + plan->args_bytes, launch->args, launch->args_bytes);
+	plan->args_bytes += args_bytes;
+}
+
+/* Each node starts the arena anew, which keeps it small and in the caches. */
+struct range plan_temporary(struct plan *plan, uint64_t bytes)
+{
+	if (!plan->arena_claimed) {
+		plan->arena_claimed = true;
+		plan->arena_used = 0;
+		plan->converted.form = 0;
+	}
+
+	uint64_t start = plan->arena + plan->arena_used;
+
+	plan->arena_used += align_up(bytes, ARENA_ALIGNMENT);
+	plan->arena_needed = max_u64(plan->arena_needed, plan->arena_used);
+	return (struct range){ start, start + bytes };
+}
+
+bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned form, uint64_t bytes,
+		     struct range *result)
+{
+	struct conversion *last = &plan->converted;
+	bool fresh = last->form != form || memcmp(&last->source, source, sizeof(*source)) != 0;
+
+	if (fresh) {
+		struct range memory = plan_temporary(plan, bytes);
+
+		*last = (struct conversion){ *source, form, memory };
+	}
+	plan->arena_claimed = true;
+	*result = last->result;
+	return fresh;
+}
+
+uint32_t plan_kernel_vgprs(struct plan *plan, const char *name)
+{
+	const struct kfd_kernel *kernel = find_kernel(plan, name);
+
+	return kernel ? kernel->vgprs : 0;
+}
+
+uint64_t plan_function(struct plan *plan, const char *name)
+{
+	uint64_t address = recording(plan) ? kernels_function(plan->kernels, name) : 0;
+
+	if (!address && recording(plan))
+		plan->error = -ENOENT;
+	return address;
+}
+
+uint64_t plan_codebook(const struct plan *plan, const struct format *format)
+{
+	return plan->kernels && format->codebook ? kernels_codebook(plan->kernels, format->codebook)
+						 : 0;
+}
+
+/* A newer host may give a node more than we know of; guessing would give a wrong result. */
+static const char *check_understood(const struct node *node)
+{
+	for (size_t i = node->op->sources; i < NODE_SOURCES; i++)
+		if (node->src[i].format)
+			return "it has a source that is not understood";
+	for (size_t i = 0; i < NODE_PARAMS; i++)
+		if (node->params[i] && !(node->op->params >> i & 1))
+			return "it has a parameter that is not understood";
+	return NULL;
+}
+
+const char *plan_node(struct plan *plan, const struct node *node)
+{
+	const char *refusal = check_understood(node);
+
+	if (refusal || !tensor_elements(&node->out))
+		return refusal;
+	plan->arena_claimed = false;
+	refusal = node->op->lower(plan, node);
+	if (!refusal && plan->error == -ERANGE)
+		refusal = "its grid is too large";
+	return refusal;
+}

@@ -1,0 +1,15 @@
+#ifndef DISPATCH_SETTINGS_H
+#define DISPATCH_SETTINGS_H
+
+#include "kfd/queue.h"
+
+struct settings {
+	bool strict;
+	bool log;
+	struct kfd_queue_options queue;
+};
+
+/* The GGML_HRX_ variables, read once.  A bad value gets a message and the default. */
+const struct settings *settings(void);
+
+#endif
