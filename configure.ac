@@ -39,6 +39,7 @@ AC_ARG_VAR([PYTHON], [a Python with the packages of tests/requirements.txt, for 
 tests=yes
 AS_IF([test -f "$LLAMA_PREFIX/include/ggml-backend.h"], [], [tests="no (set LLAMA_PREFIX)"])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [tests="no (install libcmocka-dev)"])
+AC_SUBST([GGML_LIBS], ['-L$(LLAMA_PREFIX)/lib -Wl,-rpath,$(LLAMA_PREFIX)/lib -lggml -lggml-base'])
 AC_SUBST([tests])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])

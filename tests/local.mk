@@ -11,4 +11,5 @@ AM_TESTS_ENVIRONMENT = export HRX_BUILD='$(abs_builddir)' LLAMA_PREFIX='$(LLAMA_
 EXTRA_DIST += tests/requirements.txt tests/run-test
 
 include tests/driver/local.mk
+include tests/ops/local.mk
 include tests/shader/local.mk

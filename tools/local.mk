@@ -4,3 +4,4 @@ bin_hrx_probe_LDADD = asm/libkernels.a $(KFD_LIBS)
 
 bin_PROGRAMS += bin/hrx-run
 bin_hrx_run_SOURCES = tools/hrx-run/main.c tools/sim/driver/chips.def
+bin_hrx_run_LDADD =

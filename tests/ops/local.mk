@@ -1,0 +1,17 @@
+# Each NAME.c here is a cmocka program that drives HRX0 through ggml's public interface.
+GGML_CPPFLAGS = -isystem $(LLAMA_PREFIX)/include
+AM_CPPFLAGS += $(GGML_CPPFLAGS)
+OP_TEST_LIBS = tests/ops/libtrial.a formats/libformats.a $(GGML_LIBS) $(CMOCKA_LIBS) -lm
+
+check_LIBRARIES += tests/ops/libtrial.a
+tests_ops_libtrial_a_SOURCES = tests/ops/blocks.c tests/ops/blocks.h tests/ops/trial.c \
+	tests/ops/trial.h
+
+# A program without variables of its own is built from NAME.c and linked with these.
+LDADD = $(OP_TEST_LIBS)
+AM_DEFAULT_SOURCE_EXT = .c
+OP_TESTS = \
+	tests/ops/formats.test
+
+check_PROGRAMS += $(OP_TESTS) tools/recover-grids
+TESTS += $(OP_TESTS)
