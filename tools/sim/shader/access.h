@@ -1,0 +1,33 @@
+/* What loads, stores and atomics have in common, in global memory and in LDS. */
+#ifndef SIM_SHADER_ACCESS_H
+#define SIM_SHADER_ACCESS_H
+
+#include "tools/sim/shader/syntax.h"
+
+#define MAX_ACCESS_WORDS 4
+
+/* These parse the end of a mnemonic, such as "d16_hi_u8" or "max_i32", into *access. */
+bool parse_width(const char *text, struct access *access);
+bool parse_atomic(const char *text, struct access *access);
+
+INLINE unsigned access_words(const struct access *access)
+{
+	return (access->bytes + 3) / 4;
+}
+
+/* Reads every lane from base + offsets[lane], into the form that its registers take. */
+void gather(const struct access *access, const uint8_t *base, const uint64_t *offsets,
+	    lanes_t *words);
+
+/* Writes the given lanes of consecutive registers to base + offsets[lane]. */
+void scatter(const struct access *access, uint8_t *base, const uint64_t *offsets, uint32_t lanes,
+	     const uint32_t *words);
+
+/* Returns the old value of the aligned word or pair at place. */
+uint64_t apply_atomic(const struct access *access, void *place, uint64_t operand,
+		      uint64_t expected);
+
+/* A lane's value in one VGPR or two. */
+uint64_t lane_pair(struct wave *wave, unsigned reg, unsigned words, unsigned lane);
+
+#endif

@@ -1,0 +1,183 @@
+#include "tools/sim/shader/decode.h"
+
+#include <search.h>
+
+#include "tools/sim/model/parameters.h"
+#include "tools/sim/shader/disassembler.h"
+#include "tools/sim/shader/hazards.h"
+#include "tools/sim/shader/wave.h"
+
+static int compare_name(const void *name, const void *row)
+{
+	return strcmp(name, *(const char *const *)row);
+}
+
+const void *find_row(const void *table, size_t count, size_t row_bytes, const char *name)
+{
+	return lfind(name, table, &count, row_bytes, compare_name);
+}
+
+void refuse(struct syntax *syntax, const char *reason)
+{
+	if (!syntax->insn->refusal)
+		syntax->insn->refusal = reason;
+}
+
+static unsigned type_words(const struct syntax *syntax, char type)
+{
+	return 1 + (type == TYPE_MASK ? syntax->wave64 : !!strchr("BIF", type));
+}
+
+struct operand constant_operand(uint64_t value)
+{
+	return (struct operand){
+		.constant = value, .reg = REG_CONSTANT, .words = 1, .type = TYPE_B32
+	};
+}
+
+static uint64_t constant_bits(struct syntax *syntax, const struct token *token, char type)
+{
+	if (token->kind == TOKEN_REAL) {
+		if (type == TYPE_BF16_PAIR)
+			refuse(syntax, "the value of an inline float as bf16 is not documented");
+		if (type == TYPE_F16 || type == TYPE_F16_PAIR)
+			return f32_to_f16(f32_bits(token->real));
+		return type_words(syntax, type) == 2 ? f64_bits(token->real)
+						     : f32_bits(token->real);
+	}
+	if (token->hexadecimal && type == TYPE_F64 && !(token->integer >> 32))
+		return (uint64_t)token->integer << 32;
+	return type == TYPE_I64 ? (int32_t)token->integer : token->integer;
+}
+
+static struct operand take(struct syntax *syntax, char type)
+{
+	struct operand operand = constant_operand(0);
+
+	if (syntax->taken == syntax->operand_count) {
+		refuse(syntax, "the simulator expects another operand");
+		return operand;
+	}
+
+	const struct token *token = &syntax->operands[syntax->taken++];
+	uint32_t sign = type == TYPE_U16 ? 0x8000 : SIGN_BIT;
+
+	operand.type = type;
+	operand.words = token->kind == TOKEN_OFF ? 0 : type_words(syntax, type);
+	operand.high = token->high;
+	operand.clear = token->absolute ? sign : 0;
+	operand.flip = token->negated ? sign : 0;
+	if (token->kind != TOKEN_REGISTER) {
+		operand.constant = constant_bits(syntax, token, type);
+		return operand;
+	}
+	operand.reg = token->reg;
+	if (token->reg != REG_NULL)
+		operand.words = token->words;
+	if (token->high && !is_half(&operand))
+		refuse(syntax, "the simulator does not know this use of a high half");
+	return operand;
+}
+
+static struct operand note(struct insn *insn, struct operand operand, uint16_t *list,
+			   uint8_t *count)
+{
+	if (operand.reg == REG_CONSTANT || operand.reg == REG_NULL)
+		return operand;
+	for (unsigned i = 0; i < operand.words; i++)
+		list[(*count)++] = operand.reg + i;
+	if (operand.reg + operand.words > REG_V0 + insn->vgprs)
+		insn->vgprs = operand.reg + operand.words - REG_V0;
+	return operand;
+}
+
+struct operand also_source(struct syntax *syntax, struct operand result)
+{
+	return note(syntax->insn, result, syntax->insn->reads, &syntax->insn->read_count);
+}
+
+static struct operand note_result(struct insn *insn, struct operand result)
+{
+	return note(insn, result, insn->writes, &insn->write_count);
+}
+
+struct operand take_source(struct syntax *syntax, char type)
+{
+	struct operand operand = take(syntax, type);
+
+	if (operand.reg == REG_NULL)
+		operand.reg = REG_CONSTANT;
+	return also_source(syntax, operand);
+}
+
+struct operand take_result(struct syntax *syntax, char type)
+{
+	struct operand operand = take(syntax, type);
+
+	if (operand.reg == REG_CONSTANT)
+		refuse(syntax, "the destination is no register");
+	return note_result(syntax->insn, operand);
+}
+
+static struct operand implicit(const struct syntax *syntax, unsigned reg, char type)
+{
+	return (struct operand){ .reg = reg, .words = type_words(syntax, type), .type = type };
+}
+
+struct operand implicit_source(struct syntax *syntax, unsigned reg, char type)
+{
+	return also_source(syntax, implicit(syntax, reg, type));
+}
+
+struct operand implicit_result(struct syntax *syntax, unsigned reg, char type)
+{
+	return note_result(syntax->insn, implicit(syntax, reg, type));
+}
+
+static void decode_text(struct insn *insn, const char *text, bool wave64)
+{
+	static bool (*const families[])(struct syntax *) = {
+		decode_control, decode_salu,        decode_cross_lane, decode_wmma,
+		decode_global,  decode_scalar_load, decode_lds,        decode_valu,
+	};
+	struct syntax syntax = { .insn = insn, .wave64 = wave64 };
+	bool known = false;
+
+	if (syntax_parse(&syntax, text))
+		for (size_t i = 0; i < COUNT_OF(families) && !known; i++)
+			known = families[i](&syntax);
+	if (!known)
+		refuse(&syntax, "the simulator does not know this instruction");
+	if (syntax.taken < syntax.operand_count)
+		refuse(&syntax, "the simulator does not know an operand");
+	for (unsigned i = 0; i < syntax.modifier_count; i++)
+		if (!syntax.modifiers[i].understood)
+			refuse(&syntax, "the simulator does not know a modifier");
+}
+
+static void run_refused(struct wave *wave, const struct insn *insn)
+{
+	wave_fail(wave, "%s", insn->refusal);
+}
+
+void decode(struct insn *insn, bool wave64)
+{
+	insn->issue_ticks = ISSUE_TICKS;
+	if (disassemble(insn, wave64)) {
+		const char *second_half = strstr(insn->text, ":: ");
+
+		decode_text(insn, insn->text, wave64);
+		if (second_half)
+			decode_text(insn, second_half + 3, wave64);
+	} else {
+		insn->refusal = "illegal instruction";
+	}
+	if (!insn->refusal)
+		insn->refusal = hazard_within(insn);
+	if (insn->refusal) {
+		insn->run = run_refused;
+		insn->class = COUNT_CONTROL;
+	}
+	if (wave64 && insn->class <= COUNT_TRANSCENDENTAL)
+		insn->issue_ticks *= 2;
+}

@@ -1,0 +1,135 @@
+#include "tools/sim/shader/group.h"
+
+#include <stddef.h>
+
+#include "tools/sim/shader/bits.h"
+#include "tools/sim/shader/rsrc.h"
+#include "tools/sim/shader/settings.h"
+
+#define THREAD_ID_BITS 10
+
+static void forget_registers(struct wave *wave, unsigned first, unsigned count)
+{
+	for (unsigned reg = first; reg < first + count; reg++)
+		wave->state[reg] = (struct reg_state){ .undefined = ALL_BITS };
+}
+
+/* User data that nobody wrote stays undefined. */
+static void set_sgprs(struct wave *wave)
+{
+	const struct dispatch *dispatch = wave->group->dispatch;
+	const struct sim_launch *launch = dispatch->launch;
+	unsigned next = dispatch->user_sgprs;
+
+	EACH_BIT (i, launch->user_data_written & ((1u << next) - 1))
+		sgpr_write(wave, i, launch->user_data[i], 0);
+	EACH_BIT (dimension, RSRC2_GROUP_IDS(launch->rsrc2))
+		sgpr_write(wave, next++, wave->group->id[dimension], 0);
+	sgpr_write(wave, REG_EXEC + 1, 0, 0);
+}
+
+static void set_threads(struct wave *wave, const uint32_t *size)
+{
+	unsigned dimensions = RSRC2_THREAD_DIMENSIONS(wave->group->dispatch->launch->rsrc2);
+	unsigned threads = size[0] * size[1] * size[2];
+	uint32_t bits = (1ull << MIN(dimensions, 3) * THREAD_ID_BITS) - 1;
+
+	EACH_HALF (wave) {
+		unsigned first = ((wave->index << wave->wave64) + wave->half) * LANES;
+		unsigned count = first < threads ? MIN(threads - first, LANES) : 0;
+		lanes_t ids;
+
+		EACH_LANE (l)
+			ids[l] = first + l;
+		for (int l = 0; threads > size[0] && l < LANES; l++)
+			ids[l] = bits &
+				 (ids[l] % size[0] | ids[l] / size[0] % size[1] << THREAD_ID_BITS |
+				  ids[l] / size[0] / size[1] << 2 * THREAD_ID_BITS);
+		forget_registers(wave, in_half(wave, REG_V0), wave->vgprs);
+		sgpr_write(wave, REG_EXEC + wave->half, (1ull << count) - 1, 0);
+		vgpr_write(wave, REG_V0, ids, NULL, active_lanes(wave), ALL_BITS);
+	}
+}
+
+static void start_wave(struct wave *wave, struct group *group, unsigned index, const uint32_t *size)
+{
+	const struct dispatch *dispatch = group->dispatch;
+
+	memset(wave, 0, offsetof(struct wave, s));
+	wave->pc = dispatch->launch->entry;
+	wave->code = group->code;
+	wave->group = group;
+	wave->index = index;
+	wave->vgprs = dispatch->vgprs;
+	wave->wave64 = dispatch->launch->wave64;
+	wave->flush_f32 = dispatch->flush_f32;
+	waits_reset(&wave->waits);
+	forget_registers(wave, 0, SCALAR_REGS);
+	set_sgprs(wave);
+	set_threads(wave, size);
+}
+
+static void end_wave(struct wave *wave)
+{
+	struct group *group = wave->group;
+
+	for (int queue = 0; queue < QUEUES; queue++)
+		waits_await(wave, queue, 0);
+	for (int i = 0; i < INSTRUCTION_CLASSES; i++)
+		group->counts[i] += wave->counts[i];
+	group->counts[COUNT_WAVES]++;
+	group->code = wave->code;
+}
+
+/* Returns whether the wave waits at a barrier. */
+static bool take_turn(struct wave *wave)
+{
+	lds_start_turn(wave);
+	wave_run(wave);
+	lds_end_turn(&wave->group->lds);
+	if (wave->status == WAVE_ENDED)
+		end_wave(wave);
+	return wave->status == WAVE_AT_BARRIER;
+}
+
+/* waiting has a bit for each of group->waves.  Returns those that reach another barrier. */
+static uint32_t pass_barrier(struct group *group, uint32_t waiting)
+{
+	uint64_t last_arrival = 0;
+
+	lds_end_round(&group->lds);
+	EACH_BIT (i, waiting)
+		last_arrival = MAX(last_arrival, group->waves[i].clock);
+	EACH_BIT (i, waiting) {
+		group->waves[i].clock = last_arrival;
+		if (!take_turn(&group->waves[i]))
+			waiting &= ~(1u << i);
+	}
+	return waiting;
+}
+
+void group_run(struct group *group, uint64_t index)
+{
+	const struct sim_launch *launch = group->dispatch->launch;
+	uint32_t size[3], waiting = 0;
+
+	group_poll(group);
+	for (int i = 0; i < 3; i++) {
+		group->id[i] = index % launch->groups[i];
+		index /= launch->groups[i];
+		size[i] = group->id[i] + 1 < launch->groups[i] ? launch->threads[i]
+							       : launch->last_threads[i];
+	}
+
+	unsigned waves = (size[0] * size[1] * size[2] - 1) / (LANES << launch->wave64) + 1;
+
+	lds_start_group(&group->lds, group->dispatch->lds_bytes, waves > 1 && settings()->races);
+	for (unsigned i = 0, slot = 0; i < waves; i++) {
+		start_wave(&group->waves[slot], group, i, size);
+		if (take_turn(&group->waves[slot]))
+			waiting |= 1u << slot++; /* else the next wave reuses warm memory */
+	}
+	while (waiting)
+		waiting = pass_barrier(group, waiting);
+	group->counts[COUNT_WORKGROUPS]++;
+}

@@ -1,0 +1,178 @@
+/* A decoded instruction. */
+#ifndef SIM_SHADER_INSN_H
+#define SIM_SHADER_INSN_H
+
+#include "tools/sim/shader/counts.h"
+#include "tools/sim/shader/lanes.h"
+
+struct wave;
+struct insn;
+
+/* One numbering for all registers.  It starts with the SGPRs. */
+enum {
+	REG_VCC = 106,
+	REG_M0 = 125,
+	REG_EXEC = 126,
+	REG_SCC = 128,
+	REG_CONSTANT = 129,
+	REG_NULL = 130, /* a pair that takes unwanted results */
+	SCALAR_REGS = 132,
+	REG_V0 = SCALAR_REGS,
+	MAX_VGPRS = 256,
+	ALL_REGS = REG_V0 + 2 * MAX_VGPRS, /* lanes 32-63 of a wave64 follow as a second file */
+};
+
+/* The letters of the signatures in the tables of operations. */
+enum type {
+	TYPE_B32 = 'b',
+	TYPE_B64 = 'B',
+	TYPE_I64 = 'I',
+	TYPE_F32 = 'f',
+	TYPE_F64 = 'F',
+	TYPE_F16 = 'h', /* operations see these three widened to 32 bits */
+	TYPE_U16 = 'u',
+	TYPE_I16 = 'i',
+	TYPE_F16_PAIR = 'p',
+	TYPE_BF16_PAIR = 'q',
+	TYPE_MASK = 'm', /* a bit for each lane, which operations see as 0 or 1 */
+};
+
+struct operand {
+	uint64_t constant;
+	uint32_t clear, flip; /* bits of the widened value's last word: abs and neg */
+	uint16_t reg;
+	uint8_t words; /* 0 if there is no such operand */
+	char type;
+	bool high; /* the half that a 16-bit type uses */
+};
+
+/* How undefined bits of the sources reach the result. */
+enum spread {
+	SPREAD_ALL,
+	SPREAD_BITWISE, /* to those bits that change with them */
+	SPREAD_UPWARD, /* and to all above, as carries do */
+};
+
+/* An operand's second word follows its first, and a carry follows the result. */
+typedef void lane_function(uint32_t *result, const uint32_t *a, const uint32_t *b,
+			   const uint32_t *c, const uint32_t *d);
+typedef uint64_t scalar_function(uint64_t a, uint64_t b, uint64_t c);
+
+#define MAX_SOURCES 4
+
+/* One operation.  VOPD and packed instructions have two. */
+struct step {
+	union {
+		lane_function *on_lanes;
+		scalar_function *on_scalars;
+	};
+	struct operand result, carry, sources[MAX_SOURCES];
+	uint8_t source_count;
+	uint8_t spread;
+	bool clamp;
+};
+
+#define NO_LANE 0xff
+
+/* Where each lane takes its first source from. */
+struct route {
+	uint8_t from[LANES];
+	uint64_t writable; /* lanes */
+	bool fetch_inactive;
+	bool zero_missing; /* else such a lane is not written */
+};
+
+enum atomic {
+	ATOMIC_SWAP,
+	ATOMIC_COMPARE_SWAP,
+	ATOMIC_ADD,
+	ATOMIC_SUB,
+	ATOMIC_MIN_SIGNED,
+	ATOMIC_MAX_SIGNED,
+	ATOMIC_MIN,
+	ATOMIC_MAX,
+	ATOMIC_AND,
+	ATOMIC_OR,
+	ATOMIC_XOR,
+	ATOMIC_INCREMENT,
+	ATOMIC_DECREMENT,
+};
+
+enum access_kind {
+	ACCESS_READ,
+	ACCESS_WRITE,
+	ACCESS_ATOMIC,
+	ACCESS_KINDS,
+};
+
+struct access {
+	struct operand result, address, base, data[2];
+	int32_t offsets[2];
+	uint8_t parts; /* 2 for the 2addr forms */
+	uint8_t bytes; /* of one lane's part */
+	uint8_t kind, atomic;
+	bool is_signed;
+	bool coherent; /* reads from L2 */
+	uint32_t bits; /* of a register that it loads or stores */
+};
+
+struct matrix {
+	struct operand d, a, b, c;
+	uint8_t element_bits;
+	uint8_t signed_inputs; /* a bit for A and one for B */
+	bool bf16, narrow_result;
+};
+
+enum trait {
+	TRAIT_CMPX = 1 << 0,
+	TRAIT_PERMLANE = 1 << 1,
+	TRAIT_VECTOR_NOP = 1 << 2,
+	TRAIT_S_NOP = 1 << 3,
+	TRAIT_DPP = 1 << 4,
+	TRAIT_SCALAR_FLOAT = 1 << 5,
+	TRAIT_MAD64 = 1 << 6,
+	TRAIT_LDS_ACCESS = 1 << 7,
+};
+
+#define MAX_READS 28
+#define MAX_WRITES 16
+
+struct insn {
+	void (*run)(struct wave *wave, const struct insn *insn);
+	uint32_t encoding[3]; /* and what follows a shorter one */
+	_Atomic uint32_t cache_epoch; /* of the instruction cache, when it last ran */
+	uint16_t issue_ticks, latency_ticks;
+	uint16_t vgprs; /* that the wave must have */
+	uint8_t size;
+	uint8_t class; /* an enum count */
+	uint8_t traits;
+	uint8_t read_count, write_count, step_count;
+	uint16_t reads[MAX_READS], writes[MAX_WRITES];
+	int32_t immediate;
+	union {
+		struct step steps[2];
+		struct access access;
+		struct matrix matrix;
+	};
+	struct route route;
+	uint64_t address;
+	const char *refusal; /* why it cannot run */
+	char text[200];
+};
+
+INLINE bool is_vgpr(const struct operand *operand)
+{
+	return operand->reg >= REG_V0;
+}
+
+INLINE bool is_half(const struct operand *operand)
+{
+	return operand->type == TYPE_F16 || operand->type == TYPE_U16 || operand->type == TYPE_I16;
+}
+
+INLINE bool overlap(const struct operand *a, const struct operand *b)
+{
+	return a->reg < b->reg + b->words && b->reg < a->reg + a->words;
+}
+
+#endif

@@ -1,0 +1,172 @@
+#include "tools/sim/shader/syntax.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SGPRS 106
+
+static const struct {
+	const char *name;
+	uint16_t reg;
+	uint8_t words;
+} special_registers[] = {
+	{ "vcc", REG_VCC, 2 },   { "vcc_lo", REG_VCC, 1 },   { "vcc_hi", REG_VCC + 1, 1 },
+	{ "exec", REG_EXEC, 2 }, { "exec_lo", REG_EXEC, 1 }, { "exec_hi", REG_EXEC + 1, 1 },
+	{ "m0", REG_M0, 1 },     { "src_scc", REG_SCC, 1 },  { "null", REG_NULL, 1 },
+};
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) ? NULL : text + length;
+}
+
+bool cut_out(char *text, const char *part)
+{
+	char *start = strstr(text, part);
+
+	if (start)
+		memmove(start, start + strlen(part), strlen(start) - strlen(part) + 1);
+	return start;
+}
+
+static bool parse_register(const char *word, struct token *token)
+{
+	token->kind = TOKEN_REGISTER;
+	for (size_t i = 0; i < COUNT_OF(special_registers); i++) {
+		if (!strcmp(word, special_registers[i].name)) {
+			token->reg = special_registers[i].reg;
+			token->words = special_registers[i].words;
+			return true;
+		}
+	}
+	if ((*word != 'v' && *word != 's') || !(isdigit(word[1]) || word[1] == '['))
+		return false;
+
+	char *end;
+	long first = strtol(word + 1 + (word[1] == '['), &end, 10);
+	long last = *end == ':' ? strtol(end + 1, &end, 10) : first;
+
+	token->reg = first + (*word == 'v' ? REG_V0 : 0);
+	token->words = last - first + 1;
+	token->high = !strcmp(end, ".h");
+	return last < (*word == 'v' ? MAX_VGPRS : SGPRS);
+}
+
+static bool parse_number(const char *word, struct token *token)
+{
+	static locale_t neutral; /* the client's may have a decimal comma */
+
+	if (!isdigit(word[*word == '-']))
+		return false;
+	if (!neutral)
+		neutral = newlocale(LC_ALL_MASK, "C", NULL);
+	token->kind = strchr(word, '.') ? TOKEN_REAL : TOKEN_INTEGER;
+	token->real = strtod_l(word, NULL, neutral);
+	token->integer = word[0] == '-' ? strtoll(word, NULL, 0) : (int64_t)strtoull(word, NULL, 0);
+	token->hexadecimal = strchr(word, 'x');
+	return true;
+}
+
+static bool parse_operand(const char *text, struct token *token)
+{
+	char word[64];
+
+	snprintf(word, sizeof(word), "%s", text);
+	*token = (struct token){ .kind = TOKEN_OFF };
+	if (!strcmp(word, "off"))
+		return true;
+	token->negated = cut_out(word, "neg(");
+	if (word[0] == '-' && !isdigit(word[1]))
+		token->negated = cut_out(word, "-");
+	token->absolute = cut_out(word, "|");
+	cut_out(word, "lit(");
+	word[strcspn(word, "|)")] = '\0';
+	return parse_number(word, token) || parse_register(word, token);
+}
+
+static void parse_modifier(const char *word, struct modifier *modifier)
+{
+	int length = strcspn(word, ":(");
+	const char *value = word + length + (word[length] != '\0');
+
+	snprintf(modifier->name, sizeof(modifier->name), "%.*s", length, word);
+	if (*value != '[') {
+		modifier->value = *value ? strtoll(value, NULL, 0) : 1;
+		return;
+	}
+	for (int shift = 0; value && shift < 32; shift += 4, value = strchr(value + 1, ','))
+		modifier->value |= strtoll(value + 1, NULL, 10) << shift;
+}
+
+/* A word ends at a space or a comma outside brackets. */
+static int word_length(const char *text)
+{
+	int length = 0;
+
+	for (int depth = 0; text[length] && (depth || !strchr(" ,", text[length])); length++)
+		depth += !!strchr("[(", text[length]) - !!strchr("])", text[length]);
+	return length;
+}
+
+bool syntax_parse(struct syntax *syntax, const char *text)
+{
+	int length = word_length(text);
+
+	snprintf(syntax->mnemonic, sizeof(syntax->mnemonic), "%.*s", length, text);
+	cut_out(syntax->mnemonic, "_e32");
+	cut_out(syntax->mnemonic, "_e64");
+	cut_out(syntax->mnemonic, "_dpp");
+	for (;;) {
+		struct token token;
+		char word[64];
+
+		text += length;
+		text += strspn(text, " ,");
+		if (!*text || *text == ':')
+			return true;
+		length = word_length(text);
+		snprintf(word, sizeof(word), "%.*s", length, text);
+		if (syntax->operand_count == COUNT_OF(syntax->operands) ||
+		    syntax->modifier_count == COUNT_OF(syntax->modifiers))
+			return false;
+		if (parse_operand(word, &token))
+			syntax->operands[syntax->operand_count++] = token;
+		else
+			parse_modifier(word, &syntax->modifiers[syntax->modifier_count++]);
+	}
+}
+
+int64_t syntax_value(struct syntax *syntax, const char *name, int64_t absent)
+{
+	for (unsigned i = 0; i < syntax->modifier_count; i++) {
+		if (!strcmp(syntax->modifiers[i].name, name)) {
+			syntax->modifiers[i].understood = true;
+			return syntax->modifiers[i].value;
+		}
+	}
+	return absent;
+}
+
+bool syntax_flag(struct syntax *syntax, const char *name)
+{
+	return syntax_value(syntax, name, 0);
+}
+
+unsigned syntax_bits(struct syntax *syntax, const char *name, unsigned absent)
+{
+	int64_t list = syntax_value(syntax, name, -1);
+	unsigned bits = 0;
+
+	for (int i = 0; i < MAX_SOURCES; i++)
+		bits |= (list >> 4 * i & 1) << i;
+	return list < 0 ? absent : bits;
+}
+
+void syntax_ignore_modifiers(struct syntax *syntax)
+{
+	syntax->modifier_count = 0;
+}

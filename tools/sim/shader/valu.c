@@ -1,0 +1,313 @@
+#include "tools/sim/shader/valu.h"
+
+#include "tools/sim/shader/bits.h"
+
+#define SOURCE_WORDS 2
+#define RESULT_WORDS 3 /* with the carry */
+
+static const lanes_t zeros[SOURCE_WORDS];
+
+/* A step's operands in the form that lane functions take. */
+struct work {
+	lanes_t buffers[MAX_SOURCES][SOURCE_WORDS];
+	lanes_t result[RESULT_WORDS], undefined[RESULT_WORDS];
+	const uint32_t *sources[MAX_SOURCES];
+	bool tainted;
+};
+
+/* The lanes that an instruction writes, and those of them that DPP gives a source. */
+struct reach {
+	uint32_t lanes, sourced;
+	const struct route *route;
+};
+
+INLINE void broadcast(uint32_t *to, uint32_t value)
+{
+	EACH_LANE (l)
+		to[l] = value;
+}
+
+INLINE void expand_mask(uint32_t *to, uint32_t mask)
+{
+	EACH_LANE (l)
+		to[l] = (mask & lane_bit(l)) != 0;
+}
+
+INLINE const uint32_t *widen(const struct operand *operand, const uint32_t *from, uint32_t *to)
+{
+	unsigned shift = operand->high ? 16 : 0;
+
+	if (operand->type == TYPE_F16)
+		EACH_LANE (l)
+			to[l] = f16_to_f32(from[l] >> shift);
+	else if (operand->type == TYPE_I16)
+		EACH_LANE (l)
+			to[l] = sign_extend(from[l] >> shift, 16);
+	else
+		EACH_LANE (l)
+			to[l] = from[l] >> shift & 0xffff;
+	return to;
+}
+
+INLINE const uint32_t *fetch(struct wave *wave, const struct operand *operand,
+			     const struct reach *routed, uint32_t *buffer)
+{
+	const uint32_t *value = buffer;
+	unsigned last = (operand->words - 1) * LANES;
+	uint32_t clear = operand->clear, flip = operand->flip;
+
+	if (operand->type == TYPE_MASK)
+		expand_mask(buffer, scalar_word(wave, operand, wave->half));
+	else if (!is_vgpr(operand))
+		for (unsigned i = 0; i < operand->words; i++)
+			broadcast(buffer + i * LANES, scalar_word(wave, operand, i));
+	else if (routed)
+		route_values(routed->route, routed->sourced, vgpr(wave, operand->reg), buffer);
+	else
+		value = vgpr(wave, operand->reg);
+	if (is_half(operand))
+		value = widen(operand, value, buffer);
+	if (wave->flush_f32 && operand->type == TYPE_F32) {
+		EACH_LANE (l)
+			buffer[l] = flush_denormal(value[l]);
+		value = buffer;
+	}
+	if (!(clear | flip))
+		return value;
+	EACH_LANE (l) {
+		buffer[l] = value[l];
+		buffer[last + l] = (value[last + l] & ~clear) ^ flip;
+	}
+	return buffer;
+}
+
+static bool may_be_undefined(const struct wave *wave, const struct operand *operand, uint32_t lanes)
+{
+	if (!is_vgpr(operand))
+		return scalar_undefined(wave, operand);
+	return (undefined_lanes(wave, operand->reg) |
+		undefined_lanes(wave, operand->reg + operand->words - 1)) &
+	       lanes;
+}
+
+/* Like fetch, for the undefined bits.  Returns the lanes that have some. */
+INLINE uint32_t fetch_undefined(const struct wave *wave, const struct operand *operand,
+				const struct reach *routed, lanes_t *bits)
+{
+	memset(bits, 0, SOURCE_WORDS * sizeof(*bits));
+	if (operand->type == TYPE_MASK) {
+		expand_mask(bits[0], scalar_word_undefined(wave, operand, wave->half));
+	} else if (!is_vgpr(operand)) {
+		for (unsigned i = 0; i < operand->words; i++)
+			broadcast(bits[i], scalar_word_undefined(wave, operand, i));
+	} else if (routed) {
+		lanes_t unrouted;
+
+		vgpr_undefined(wave, operand->reg, unrouted);
+		route_values(routed->route, routed->sourced, unrouted, bits[0]);
+	} else {
+		for (unsigned i = 0; i < operand->words; i++)
+			vgpr_undefined(wave, operand->reg + i, bits[i]);
+	}
+	if (is_half(operand)) {
+		struct operand half = *operand;
+
+		half.type = operand->type == TYPE_I16 ? TYPE_I16 : TYPE_U16;
+		widen(&half, bits[0], bits[0]);
+	}
+	if (operand->type == TYPE_F16)
+		EACH_LANE (l)
+			bits[0][l] = all_if(bits[0][l]);
+	return nonzero_lanes(bits[0]) | nonzero_lanes(bits[1]);
+}
+
+/* Tries the undefined bits of each set of sources as ones, against all of them as zeros. */
+INLINE void try_undefined(const struct step *step, struct work *work, lanes_t (*bits)[SOURCE_WORDS],
+			  unsigned suspects)
+{
+	lanes_t trial[MAX_SOURCES][SOURCE_WORDS] = { 0 };
+	lanes_t zeroed[RESULT_WORDS] = { 0 }, result[RESULT_WORDS] = { 0 };
+
+	for (unsigned ones = 0; ones <= suspects; ones++) {
+		if (ones & ~suspects)
+			continue;
+		for (unsigned i = 0; i < step->source_count; i++)
+			for (unsigned w = 0; w < step->sources[i].words; w++)
+				EACH_LANE (l)
+					trial[i][w][l] = blend(bits[i][w][l], all_if(ones >> i & 1),
+							       work->sources[i][w * LANES + l]);
+		step->on_lanes(ones ? result[0] : zeroed[0], trial[0][0], trial[1][0], trial[2][0],
+			       trial[3][0]);
+		for (unsigned w = 0; ones && w < RESULT_WORDS; w++)
+			EACH_LANE (l)
+				work->undefined[w][l] |= result[w][l] ^ zeroed[w][l];
+	}
+	if (step->spread == SPREAD_UPWARD)
+		EACH_LANE (l) {
+			uint32_t low = work->undefined[0][l], high = work->undefined[1][l];
+
+			work->undefined[0][l] = low | -low;
+			work->undefined[1][l] = high | -high | all_if(low);
+			work->undefined[2][l] = all_if(low | high);
+		}
+}
+
+/* Sets work->undefined and returns true, unless all that the step reads is defined. */
+VECTORISED static bool trace_undefined(const struct wave *wave, const struct step *step,
+				       const struct reach *reach, struct work *work)
+{
+	lanes_t bits[MAX_SOURCES][SOURCE_WORDS];
+	uint32_t lanes = 0, suspects = 0;
+	bool possible = false;
+
+	for (unsigned i = 0; i < step->source_count; i++)
+		possible |= may_be_undefined(wave, &step->sources[i],
+					     reach->route ? ALL_LANES : reach->lanes);
+	for (unsigned i = 0; possible && i < step->source_count; i++) {
+		uint32_t found = fetch_undefined(wave, &step->sources[i],
+						 !i && reach->route ? reach : NULL, bits[i]);
+
+		lanes |= found & reach->lanes;
+		suspects |= !!(found & reach->lanes) << i;
+	}
+	if (!lanes)
+		return false;
+	for (unsigned w = 0; w < RESULT_WORDS; w++)
+		EACH_LANE (l)
+			work->undefined[w][l] =
+				all_if(step->spread == SPREAD_ALL) & all_if(lanes & lane_bit(l));
+	if (step->spread != SPREAD_ALL)
+		try_undefined(step, work, bits, suspects);
+	return true;
+}
+
+static void clamp(char type, uint32_t *values)
+{
+	int32_t low = type == TYPE_I16 ? INT16_MIN : 0;
+	int32_t high = type == TYPE_I16 ? INT16_MAX : UINT16_MAX;
+
+	for (int l = 0; l < LANES; l++) {
+		if (type == TYPE_I16 || type == TYPE_U16)
+			values[l] = MIN(MAX((int32_t)values[l], low), high);
+		else
+			values[l] = as_f32(values[l]) > 0 ? MIN(values[l], f32_bits(1)) : 0;
+	}
+}
+
+INLINE void compute(struct wave *wave, const struct step *step, const struct reach *reach,
+		    struct work *work)
+{
+	uint32_t *result = work->result[0];
+
+	for (unsigned i = 0; i < MAX_SOURCES; i++)
+		work->sources[i] =
+			i >= step->source_count
+				? zeros[0]
+				: fetch(wave, &step->sources[i], !i && reach->route ? reach : NULL,
+					work->buffers[i][0]);
+	step->on_lanes(result, work->sources[0], work->sources[1], work->sources[2],
+		       work->sources[3]);
+	work->tainted = wave->tainted && trace_undefined(wave, step, reach, work);
+	if (step->clamp)
+		clamp(step->result.type, result);
+	if (step->result.type == TYPE_F16)
+		EACH_LANE (l)
+			result[l] = f32_to_f16(result[l]);
+	else if (wave->flush_f32 && step->result.type == TYPE_F32)
+		EACH_LANE (l)
+			result[l] = flush_denormal(result[l]);
+}
+
+INLINE void commit_mask(struct wave *wave, unsigned reg, const struct work *work, unsigned word,
+			uint32_t lanes)
+{
+	sgpr_write(wave, reg + wave->half, nonzero_lanes(work->result[word]) & lanes,
+		   work->tainted ? nonzero_lanes(work->undefined[word]) & lanes : 0);
+}
+
+INLINE void commit(struct wave *wave, const struct step *step, struct work *work, uint32_t lanes)
+{
+	const struct operand *result = &step->result;
+	uint32_t bits = is_half(result) ? 0xffff : ALL_BITS;
+
+	if (result->type == TYPE_MASK || result->reg == REG_SCC) {
+		commit_mask(wave, result->reg, work, 0, lanes);
+		return;
+	}
+	if (!is_vgpr(result)) {
+		sgpr_write(wave, result->reg, work->result[0][0] & bits,
+			   work->tainted ? work->undefined[0][0] & bits : 0);
+		return;
+	}
+	if (result->high) {
+		bits <<= 16;
+		EACH_LANE (l)
+			work->result[0][l] <<= 16;
+		if (work->tainted)
+			EACH_LANE (l)
+				work->undefined[0][l] <<= 16;
+	}
+	for (unsigned w = 0; w < result->words; w++)
+		vgpr_write(wave, result->reg + w, work->result[w],
+			   work->tainted ? work->undefined[w] : NULL, lanes, bits);
+	if (step->carry.words)
+		commit_mask(wave, step->carry.reg, work, result->words, lanes);
+}
+
+VECTORISED void run_valu(struct wave *wave, const struct insn *insn)
+{
+	struct work work[COUNT_OF(insn->steps)];
+
+	EACH_HALF (wave) {
+		struct reach reach = { .lanes = active_lanes(wave) };
+
+		if (insn->traits & TRAIT_SCALAR_FLOAT) {
+			if (wave->half)
+				continue;
+			reach.lanes = 1;
+		} else if (insn->traits & TRAIT_DPP) {
+			reach.route = &insn->route;
+			reach.lanes = route_lanes(wave, reach.route, &reach.sourced);
+		}
+		for (unsigned i = 0; i < insn->step_count; i++)
+			compute(wave, &insn->steps[i], &reach, &work[i]);
+		for (unsigned i = 0; i < insn->step_count; i++)
+			commit(wave, &insn->steps[i], &work[i], reach.lanes);
+	}
+}
+
+INLINE const uint32_t *fetch_plain(struct wave *wave, const struct step *step, unsigned index,
+				   uint32_t *buffer)
+{
+	const struct operand *operand = &step->sources[index];
+
+	if (index >= step->source_count)
+		return zeros[0];
+	if (is_vgpr(operand))
+		return wave->v[operand->reg - REG_V0];
+	broadcast(buffer, scalar_word(wave, operand, 0));
+	return buffer;
+}
+
+VECTORISED void run_plain_valu(struct wave *wave, const struct insn *insn)
+{
+	uint32_t lanes = wave->s[REG_EXEC];
+	lanes_t buffers[MAX_SOURCES];
+
+	if (wave->tainted || wave->flush_f32) {
+		run_valu(wave, insn);
+		return;
+	}
+	for (const struct step *step = insn->steps; step < insn->steps + insn->step_count; step++) {
+		unsigned reg = step->result.reg;
+
+		step->on_lanes(lanes == ALL_LANES ? wave->v[reg - REG_V0] : buffers[3],
+			       fetch_plain(wave, step, 0, buffers[0]),
+			       fetch_plain(wave, step, 1, buffers[1]),
+			       fetch_plain(wave, step, 2, buffers[2]), zeros[0]);
+		if (lanes == ALL_LANES)
+			wave->state[reg].undefined = 0;
+		else
+			vgpr_write(wave, reg, buffers[3], NULL, lanes, ALL_BITS);
+	}
+}

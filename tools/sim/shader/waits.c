@@ -1,0 +1,89 @@
+#include "tools/sim/shader/waits.h"
+
+#include <stddef.h>
+
+#include "tools/sim/shader/group.h"
+
+static uint64_t tag(enum queue queue, uint64_t serial)
+{
+	return UNWAITED | (serial * QUEUES + queue);
+}
+
+void waits_reset(struct waits *waits)
+{
+	memset(waits, 0, offsetof(struct waits, requests));
+}
+
+static void retire(struct wave *wave, enum queue queue)
+{
+	struct waits *waits = &wave->waits;
+	uint64_t serial = waits->retired[queue]++;
+	const struct request *request = &waits->requests[queue][serial % QUEUE_SLOTS];
+
+	if (request->done > wave->clock)
+		wave->clock = request->done;
+	waits->load_bytes -= request->bytes;
+	for (unsigned i = 0; i < request->insn->write_count; i++) {
+		uint64_t *ready = &wave->state[request->insn->writes[i]].ready;
+
+		if (*ready == tag(queue, serial))
+			*ready = 0;
+	}
+}
+
+void waits_issue(struct wave *wave, enum queue queue, uint64_t latency, uint32_t bytes)
+{
+	struct waits *waits = &wave->waits;
+	const struct insn *insn = wave->insn;
+
+	if (outstanding(waits, queue) == COUNTER_MAX)
+		retire(wave, queue); /* a full counter stalls the wave */
+
+	uint64_t serial = waits->issued[queue]++;
+
+	waits->requests[queue][serial % QUEUE_SLOTS] =
+		(struct request){ insn, wave->clock + latency, bytes };
+	waits->load_bytes += bytes;
+	if (waits->load_bytes > waits->peak_load_bytes)
+		waits->peak_load_bytes = waits->load_bytes;
+	for (unsigned i = 0; i < insn->write_count; i++)
+		wave->state[insn->writes[i]].ready = tag(queue, serial);
+}
+
+void waits_await(struct wave *wave, enum queue queue, unsigned left)
+{
+	if (queue == QUEUE_SCALAR && left)
+		return;
+	while (outstanding(&wave->waits, queue) > left)
+		retire(wave, queue);
+}
+
+static void check_register(struct wave *wave, unsigned reg, const char *verb, int harmless_queue)
+{
+	static const char *const counters[QUEUES] = { "vmcnt", "vscnt", "lgkmcnt", "lgkmcnt" };
+	uint64_t ready = wave->state[reg].ready, serial = (ready & ~UNWAITED) / QUEUES;
+	int queue = ready % QUEUES;
+
+	if (!(ready & UNWAITED) || queue == harmless_queue)
+		return;
+
+	const struct insn *load = wave->waits.requests[queue][serial % QUEUE_SLOTS].insn;
+	unsigned later = queue == QUEUE_SCALAR ? 0 : wave->waits.issued[queue] - serial - 1;
+
+	wave_fail(wave,
+		  "unwaited load: %s %s, which `%s` at %s may not have delivered; needs %s(%u)",
+		  verb, reg_name(reg).text, load->text,
+		  code_place(wave->group->dispatch, load).text, counters[queue], later);
+}
+
+void waits_check(struct wave *wave, const struct insn *insn)
+{
+	int own_queue = insn->class == COUNT_LOAD  ? QUEUE_LOAD
+			: insn->class == COUNT_LDS ? QUEUE_LDS
+						   : QUEUES;
+
+	for (unsigned i = 0; i < insn->read_count; i++)
+		check_register(wave, insn->reads[i], "reads", QUEUES);
+	for (unsigned i = 0; i < insn->write_count; i++)
+		check_register(wave, insn->writes[i], "overwrites", own_queue);
+}

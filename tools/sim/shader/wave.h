@@ -1,0 +1,125 @@
+/* A wave: its registers, which of their bits are defined, and its own clock. */
+#ifndef SIM_SHADER_WAVE_H
+#define SIM_SHADER_WAVE_H
+
+#include "tools/sim/shader/code.h"
+#include "tools/sim/shader/hazards.h"
+#include "tools/sim/shader/lds.h"
+#include "tools/sim/shader/waits.h"
+
+struct group;
+
+struct reg_state {
+	uint64_t ready; /* a time, or the tag of a load that nothing has waited for */
+	uint32_t undefined; /* lanes of a VGPR that have such bits, or bits of a scalar */
+	uint32_t traced; /* lanes in which undefined_bits and origin apply */
+};
+
+enum wave_status {
+	WAVE_RUNNING,
+	WAVE_AT_BARRIER,
+	WAVE_ENDED,
+};
+
+struct wave {
+	uint64_t pc;
+	const struct insn *insn; /* the latest to start */
+	const struct code *code;
+	struct group *group;
+	enum wave_status status;
+	unsigned index; /* in the group */
+	unsigned vgprs;
+	bool wave64;
+	bool flush_f32; /* denormals */
+	bool tainted; /* a source of this instruction may have undefined bits */
+	unsigned half; /* of a wave64 that the instruction is working on */
+	uint64_t clock, valu_ticks;
+	uint64_t counts[INSTRUCTION_CLASSES];
+	struct hazards hazards;
+	uint32_t s[SCALAR_REGS];
+	struct reg_state state[ALL_REGS];
+	struct waits waits;
+	struct lds_request lds_requests[QUEUE_SLOTS];
+	const struct insn *origin[ALL_REGS]; /* that first read something undefined */
+	lanes_t v[2 * MAX_VGPRS];
+	lanes_t undefined_bits[2 * MAX_VGPRS];
+};
+
+/* Runs up to a barrier or the end. */
+void wave_run(struct wave *wave);
+
+enum fault {
+	FAULT_READ,
+	FAULT_WRITE,
+	FAULT_FETCH,
+};
+
+/* These report a finding at the wave's instruction and end the dispatch. */
+_Noreturn void wave_fail(struct wave *wave, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+_Noreturn void wave_fault(struct wave *wave, uint64_t address, enum fault fault);
+
+struct reg_name {
+	char text[16];
+};
+
+struct reg_name reg_name(unsigned reg);
+
+#define EACH_HALF(wave) \
+	for ((wave)->half = 0; (wave)->half <= (wave)->wave64 || ((wave)->half = 0); (wave)->half++)
+
+INLINE uint32_t active_lanes(const struct wave *wave)
+{
+	return wave->s[REG_EXEC + wave->half];
+}
+
+/* The number under which the current half keeps a VGPR. */
+INLINE unsigned in_half(const struct wave *wave, unsigned reg)
+{
+	return reg + wave->half * MAX_VGPRS;
+}
+
+INLINE uint32_t *vgpr(struct wave *wave, unsigned reg)
+{
+	return wave->v[in_half(wave, reg) - REG_V0];
+}
+
+INLINE uint32_t undefined_lanes(const struct wave *wave, unsigned reg)
+{
+	return wave->state[in_half(wave, reg)].undefined;
+}
+
+INLINE uint32_t scalar_word(const struct wave *wave, const struct operand *operand, unsigned word)
+{
+	return operand->reg == REG_CONSTANT ? operand->constant >> 32 * word
+					    : wave->s[operand->reg + word];
+}
+
+INLINE uint32_t scalar_word_undefined(const struct wave *wave, const struct operand *operand,
+				      unsigned word)
+{
+	return operand->reg == REG_CONSTANT ? 0 : wave->state[operand->reg + word].undefined;
+}
+
+INLINE uint64_t scalar_value(const struct wave *wave, const struct operand *operand)
+{
+	return scalar_word(wave, operand, 0) |
+	       (operand->words > 1 ? (uint64_t)scalar_word(wave, operand, 1) << 32 : 0);
+}
+
+uint64_t scalar_undefined(const struct wave *wave, const struct operand *operand);
+void sgpr_write(struct wave *wave, unsigned reg, uint32_t value, uint32_t undefined);
+void scalar_write(struct wave *wave, const struct operand *result, uint64_t value,
+		  uint64_t undefined);
+
+void vgpr_undefined(const struct wave *wave, unsigned reg, uint32_t *bits);
+
+/* Writes some bits of some lanes.  undefined may be NULL. */
+void vgpr_write(struct wave *wave, unsigned reg, const uint32_t *values, const uint32_t *undefined,
+		uint32_t lanes, uint32_t bits);
+
+/* A finding unless these bits are defined, in the active lanes.  use says what depends on them. */
+void require_defined(struct wave *wave, const struct operand *operand, uint32_t bits,
+		     const char *use);
+
+#endif
