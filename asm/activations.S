@@ -118,11 +118,30 @@ sgprs	sFragmentShift		// log2 of the bytes from one 16 values to the next
 	s_mov_b32	exec_lo, -1
 .endm
 
+.macro round_to_bf16
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	v_mul_f32	v[vValues+\i], v[vValues+\i], v[vScale]
+	v_bfe_u32	v[vSpare], v[vValues+\i], 16, 1		// ties go to even
+	v_add3_u32	v[vSpare], v[vValues+\i], v[vSpare], 0x7fff
+	v_cmp_o_f32	vcc_lo, v[vValues+\i], v[vValues+\i]
+	v_cndmask_b32	v[vValues+\i], -1, v[vSpare], vcc_lo
+  .endr
+  .irp i, 0, 1, 2, 3
+	v_perm_b32	v[vHalves+\i], v[vValues+2*\i+1], v[vValues+2*\i], 0x07060302
+  .endr
+.endm
+
 .macro store_halves
+	s_cmp_eq_u32	s[activations.as_bf16], 0
+	s_cbranch_scc1	.Lf16\@
+	round_to_bf16
+	s_branch	.Lstore\@
+.Lf16\@:
   .irp i, 0, 1, 2, 3
 	v_fma_mixlo_f16	v[vHalves+\i], v[vValues+2*\i], v[vScale], 0
 	v_fma_mixhi_f16	v[vHalves+\i], v[vValues+2*\i+1], v[vScale], 0
   .endr
+.Lstore\@:
 	v_lshrrev_b32	v[vSpare], 6, v[vOffset]
 	v_lshl_add_u32	v[vSpare], v[vSpare], s[sFragmentShift], v[vPlace]
 	global_store_b128 v[vSpare], V4(vHalves), S2(activations.to)

@@ -38,6 +38,7 @@ ARG_U64(unscales); /* pack: an f32 for each token, which undoes its scale; batch
 ARG_U32(to_step_bytes); /* quantize: of a token; pack: of a block */
 ARG_U32(values); /* in a token: a multiple of GROUP_VALUES */
 ARG_U32(tiles_log2); /* pack */
+ARG_U32(as_bf16); /* pack: instead of f16 */
 ARGS_END(activations);
 
 #endif

@@ -29,7 +29,7 @@
 	vgprs	vUnpacked, 12
 	vgprs	vOut
 	unpack_into vUnpacked
-	format_registers
+	group_registers
 	s_lshr_b32	s[sTmp], s[get_rows.values], 5
 	v_cmpx_gt_u32	s[sTmp], v[vItem]
 	v_lshlrev_b32	v[vOut], 7, v[vItem]

@@ -48,7 +48,7 @@
 	unpack_into vWeights+16
 	.set vPair, vWeights + 28
 	vgprs	vRaw, RAW_VGPRS
-	format_registers
+	group_registers
   .else
 	vgprs	vRaw, 16, 4
   .endif
@@ -173,6 +173,14 @@
 	lds_barrier
 .endm
 
+.macro multiply_tile acc, weights, x
+  .if IS_BF16
+	v_wmma_f32_16x16x16_bf16 V8(\acc), V8(\weights), V8(\x), V8(\acc)
+  .else
+	v_wmma_f32_16x16x16_f16 V8(\acc), V8(\weights), V8(\x), V8(\acc)
+  .endif
+.endm
+
 .macro multiply_slots
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
 	ds_load_b128	V4(vWeights+4*\i), v[vWaveSlots] offset:\i/4*32+\i%2*16+\i/2%2*16*SLOT_BYTES
@@ -187,7 +195,7 @@
     .endif
     .irp tile, 0, 1
 	.set acc, vAcc + fragment % TILES * 16 + 8 * \tile
-	v_wmma_f32_16x16x16_f16 V8(acc), V8(vWeights+fragment/TILES*16+8*\tile), V8(vRing+fragment%RING*8), V8(acc)
+	multiply_tile	acc, vWeights+fragment/TILES*16+8*\tile, vRing+fragment%RING*8
     .endr
     .if fragment + RING == FRAGMENTS
 	v_add_nc_u32	v[vXOffset], s[sXStep], v[vXOffset]

@@ -24,7 +24,7 @@
 	vgprs	vRecords, RECORD_VGPRS * TOKENS
 	sgprs	sLastBlock
 	sgprs	sValuesLeft
-	format_registers
+	group_registers
 .endm
 
 // Names the results of format_unpack for a row.  The next row's factors follow its own.
@@ -156,7 +156,7 @@
 	s_cbranch_scc1	.Llast\@
 	v_add_nc_u32	v[vBlock], WAVE / BLOCK_GROUPS * BLOCK_BYTES, v[vBlock]
 	v_min_u32	v[vBlock], s[sLastBlock], v[vBlock]
-	format_seek
+	seek_places
 	load_weights
 	v_add_nc_u32	v[vTile], TILE_BYTES, v[vTile]
 	for_each_token	multiply_token, load_token

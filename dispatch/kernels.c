@@ -18,7 +18,7 @@ static size_t codebook_offset(const struct codebook *codebook)
 			continue;
 		if ((*format)->codebook == codebook)
 			break;
-		offset += (*format)->codebook->bytes;
+		offset += codebook_bytes((*format)->codebook);
 	}
 	return offset;
 }
@@ -45,8 +45,8 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 		const struct codebook *codebook = (*format)->codebook;
 
 		if (codebook)
-			codebook->write((uint8_t *)kernels->codebooks.base +
-					codebook_offset(codebook));
+			codebook_write(codebook, (uint8_t *)kernels->codebooks.base +
+							 codebook_offset(codebook));
 	}
 	return 0;
 }

@@ -23,6 +23,18 @@ static inline int bit_field(uint32_t word, int first, int width)
 	return word >> first & ((1u << width) - 1);
 }
 
+/* Weight i of those in count bytes, whose low nibbles come first. */
+static inline int nibble(const uint8_t *bytes, int count, int i)
+{
+	return bit_field(bytes[i % count], i / count * 4, 4);
+}
+
+/* Weight i of 256 in 64 bytes, where 32 bytes hold two bits for each of four groups. */
+static inline int bit_pair(const uint8_t *bytes, int i)
+{
+	return bit_field(bytes[i / 128 * 32 + i % 32], i / 32 % 4 * 2, 2);
+}
+
 float half_to_float(uint32_t bits);
 
 static inline float read_half(const uint8_t *at)

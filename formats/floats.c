@@ -23,3 +23,10 @@ void decode_f16(const uint8_t *block, float *out)
 {
 	*out = read_half(block);
 }
+
+void decode_bf16(const uint8_t *block, float *out)
+{
+	uint32_t bits = read_u16(block) << 16;
+
+	memcpy(out, &bits, sizeof(*out));
+}

@@ -7,9 +7,13 @@
 
 /* The look-up tables that a format's kernels keep in LDS. */
 struct codebook {
-	uint32_t bytes; /* a multiple of 16 */
-	void (*write)(uint8_t *image);
+	const struct grid *grid;
+	uint32_t stored_signs; /* for each eight weights */
 };
+
+/* A multiple of 16; 0 for NULL. */
+uint32_t codebook_bytes(const struct codebook *codebook);
+void codebook_write(const struct codebook *codebook, uint8_t *image);
 
 struct format {
 	const char *name;

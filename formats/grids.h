@@ -12,8 +12,7 @@ struct grid {
 	const uint16_t *codes;
 };
 
-extern const struct grid iq1_grid, iq2_xxs_grid, iq2_xs_grid, iq2_s_grid, iq3_xxs_grid, iq3_s_grid,
-	iq4_grid;
+extern const struct grid iq1_grid, iq2_xxs_grid, iq2_xs_grid, iq2_s_grid, iq3_xxs_grid, iq3_s_grid;
 
 static inline int grid_value(const struct grid *grid, uint32_t entry, uint32_t value)
 {

@@ -1,38 +1,72 @@
-/* The K formats: 256 weights, with a small integer scale for each 16 or 32. */
+/* 256 weights with a small integer scale for each 16 or 32.  The assembly files have the layouts.
+ */
 #include "formats/decode.h"
 
-/* Six bits from 12 bytes: which is 0 for the group's scale and 1 for its minimum. */
-static int packed_factor(const uint8_t *bytes, int group, int which)
-{
-	int own = bytes[4 * which + group % 4];
-
-	if (group < 4)
-		return bit_field(own, 0, 6);
-	return bit_field(bytes[4 + group], 4 * which, 4) | bit_field(own, 6, 2) << 4;
-}
-
-/* f16 scale; f16 scale of minimums; 12 bytes of factors; 32 bytes for each pair of groups. */
-void decode_q4_K(const uint8_t *block, float *out)
+void decode_q2_K(const uint8_t *block, float *out)
 {
 	for (int i = 0; i < 256; i++) {
-		int group = i / 32;
-		int level = bit_field(block[16 + group / 2 * 32 + i % 32], group % 2 * 4, 4);
-		float scale = read_half(block) * packed_factor(block + 4, group, 0);
-		float minimum = read_half(block + 2) * packed_factor(block + 4, group, 1);
+		float scale = read_half(block + 80) * bit_field(block[i / 16], 0, 4);
+		float minimum = read_half(block + 82) * bit_field(block[i / 16], 4, 4);
 
-		out[i] = scale * level - minimum;
+		out[i] = scale * bit_pair(block + 16, i) - minimum;
 	}
 }
 
-/* 128 bytes of low nibbles; 64 of high pairs of bits; 16 signed scales; f16 scale. */
+/* Weight i's bit in 32 bytes that have one for each group. */
+static int top_bit(const uint8_t *bytes, int i)
+{
+	return bit_field(bytes[i % 32], i / 32, 1);
+}
+
+void decode_q3_K(const uint8_t *block, float *out)
+{
+	for (int i = 0; i < 256; i++) {
+		int run = i / 16;
+		int factor = bit_field(block[104 + run % 4], run / 4 * 2, 2) << 4 |
+			     nibble(block + 96, 8, run);
+		int level = top_bit(block, i) << 2 | bit_pair(block + 32, i);
+
+		out[i] = read_half(block + 108) * (factor - 32) * (level - 4);
+	}
+}
+
+/* which is 0 for the group's scale and 1 for its minimum. */
+static float group_factor(const uint8_t *block, int group, int which)
+{
+	int own = block[4 + 4 * which + group % 4];
+	int factor =
+		group < 4 ? bit_field(own, 0, 6)
+			  : bit_field(own, 6, 2) << 4 | bit_field(block[8 + group], 4 * which, 4);
+
+	return read_half(block + 2 * which) * factor;
+}
+
+static float scale_level(const uint8_t *block, int i, int level)
+{
+	return group_factor(block, i / 32, 0) * level - group_factor(block, i / 32, 1);
+}
+
+void decode_q4_K(const uint8_t *block, float *out)
+{
+	for (int i = 0; i < 256; i++)
+		out[i] = scale_level(block, i, nibble(block + 16 + i / 64 * 32, 32, i % 64));
+}
+
+void decode_q5_K(const uint8_t *block, float *out)
+{
+	for (int i = 0; i < 256; i++) {
+		int low = nibble(block + 48 + i / 64 * 32, 32, i % 64);
+
+		out[i] = scale_level(block, i, top_bit(block + 16, i) << 4 | low);
+	}
+}
+
 void decode_q6_K(const uint8_t *block, float *out)
 {
 	for (int i = 0; i < 256; i++) {
-		int half = i / 128, quarter = i / 32 % 4;
-		int low = bit_field(block[64 * half + i % 64], quarter / 2 * 4, 4);
-		int high = bit_field(block[128 + 32 * half + i % 32], 2 * quarter, 2);
-		float scale = read_half(block + 208) * (int8_t)block[192 + i / 16];
+		int level =
+			bit_pair(block + 128, i) << 4 | nibble(block + i / 128 * 64, 64, i % 128);
 
-		out[i] = scale * ((high << 4 | low) - 32);
+		out[i] = read_half(block + 208) * (int8_t)block[192 + i / 16] * (level - 32);
 	}
 }

@@ -7,6 +7,8 @@ formats_libformats_a_SOURCES = \
 	formats/grids.c formats/grids.h \
 	formats/iquants.c \
 	formats/kquants.c \
-	formats/linear.c
+	formats/levels.c formats/levels.h \
+	formats/linear.c \
+	formats/ternary.c
 # The decoders match ggml's bit for bit only if products are rounded before they are added.
 formats_libformats_a_CFLAGS = $(AM_CFLAGS) -ffp-contract=off

@@ -1,11 +1,13 @@
 /*
- * Prints formats/grids.c.  ggml does not export its grids, but its dequantizer shows an entry when
- * it is given a block that has that entry first, a scale of 1, and zeros elsewhere.
+ * Prints formats/grids.c, or with "levels", formats/levels.h.  ggml does not export these tables,
+ * but its dequantizer shows an entry when it is given a block that has that entry first, a scale
+ * of 1, and zeros elsewhere.
  */
 #include <ggml.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_ENTRIES 2048
 #define MAX_VALUES 8
@@ -26,7 +28,6 @@ static const struct recipe recipes[] = {
 	{ "iq2_s", GGML_TYPE_IQ2_S, 1024, 8, 66, 0.125f, 0 },
 	{ "iq3_xxs", GGML_TYPE_IQ3_XXS, 256, 4, 3, 0.25f, 0 },
 	{ "iq3_s", GGML_TYPE_IQ3_S, 512, 4, 66, 1, 0 },
-	{ "iq4", GGML_TYPE_IQ4_NL, 16, 1, 3, 1, 0 },
 };
 
 static void reveal(const struct recipe *recipe, int entry, int *levels)
@@ -69,12 +70,36 @@ static void print_grid(const struct recipe *recipe)
 	printf("\n\t},\n};\n");
 }
 
-int main(void)
+static void print_grids(void)
 {
-	ggml_free(ggml_init((struct ggml_init_params){ 0 })); /* older releases fill tables here */
-	printf("/* Printed by tools/recover-grids. */\n#include \"formats/grids.h\"\n\n"
-	       "/* clang-format off */");
+	printf("#include \"formats/grids.h\"\n\n/* clang-format off */");
 	for (size_t i = 0; i < sizeof(recipes) / sizeof(recipes[0]); i++)
 		print_grid(&recipes[i]);
+}
+
+/* In these blocks of 32, the low nibbles of the last 16 bytes are the first weights. */
+static void print_levels(const char *name, enum ggml_type type, uint16_t unit_scale)
+{
+	_Alignas(8) uint8_t block[18] = { (uint8_t)unit_scale, unit_scale >> 8 };
+	float weights[32];
+
+	for (int i = 0; i < 16; i++)
+		block[ggml_type_size(type) - 16 + i] = i;
+	ggml_get_type_traits(type)->to_float(block, weights, 32);
+	printf("#define %s_LEVELS", name);
+	for (int i = 0; i < 16; i++)
+		printf(" %ld%s", lroundf(weights[i]), i < 15 ? "," : "\n");
+}
+
+int main(int argc, char **argv)
+{
+	ggml_free(ggml_init((struct ggml_init_params){ 0 })); /* older releases fill tables here */
+	printf("/* Printed by tools/recover-grids. */\n");
+	if (argc > 1 && !strcmp(argv[1], "levels")) {
+		print_levels("IQ4", GGML_TYPE_IQ4_NL, 0x3c00);
+		print_levels("FP4", GGML_TYPE_MXFP4, 128);
+	} else {
+		print_grids();
+	}
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

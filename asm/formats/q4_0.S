@@ -1,5 +1,6 @@
 // f16 scale; 16 bytes with weights 0-15 in the low nibbles.  weight = scale * (nibble - 8)
 #include "asm/lib/format.inc"
+#include "asm/formats/bits.inc"
 
 .set SIGNED, 0
 .set SCALES, 1

@@ -8,8 +8,7 @@
 format_is_one_group
 
 .macro format_load raw, row
-	global_load_b128 V4(\raw), v[vBlock], S2(\row) offset:2
-	global_load_b128 V4(\raw+4), v[vBlock], S2(\row) offset:18
+	load_32_bytes	\raw, vBlock, \row, 2
 	global_load_u16	v[\raw+8], v[vBlock], S2(\row)
 .endm
 

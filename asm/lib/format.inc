@@ -9,23 +9,26 @@
 //	SCALES		1, or 2 if weights 16-31 have their own
 //	MINS		0, 1, or 2 if weights 16-31 have their own
 //	RAW_VGPRS	what a group takes as loaded
+//	PLACES		how many of its loads' offsets in the block depend on the group
 //	TMP_VGPRS	what its macros use from vTmp, a multiple of 4; at most 16
 //
 //	format_registers	names the registers that its other macros share
-//	format_setup part	prepares for groups that are number v[part] in their blocks
-//	format_seek		prepares to load from the block at byte v[vBlock] of a row
-//	format_load raw, row	issues the loads of a group of the row at S2(row)
+//	format_setup part	sets those, and the offsets vPlace[PLACES], for groups that are
+//				number v[part] in their blocks
+//	format_load raw, row	issues the loads of a group of the row at S2(row), in which its
+//				block is at byte vBlock, and the offsets lead to vAt[PLACES]
 //	format_unpack raw	fills wBytes[8] and the f32 wScale, wMin, wScale2 and wMin2 that it
 //				has; the loads have arrived, and the codebook is at LDS s[sCodebook]
 //
-// A float format lets each lane take eight consecutive weights.  It sets RAW_VGPRS, and:
+// A float format lets each lane take eight consecutive weights.  It sets RAW_VGPRS, IS_BF16
+// if WMMA is to take it as that, and:
 //
 //	format_load_one to, offset, row		issues the load of one weight
 //	format_widen to, raw, i			v[to] = weight i of raw, as f32
 //	format_multiply acc, raw, x		only if it sets MULTIPLIES_UNWIDENED: adds to acc[4]
 //						the products of four rows with one token's x[8]
 //
-// No macro may change EXEC or VCC, or leave an LDS access pending.
+// A macro may clobber VCC and sTmp[1], but not EXEC or SCC, and leaves no LDS access pending.
 
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
@@ -49,6 +52,8 @@
 .set QUANTIZED, BLOCK_WEIGHTS > 1
 .set BLOCK_GROUPS, BLOCK_WEIGHTS / GROUP_VALUES
 .set BLOCK_GROUPS_LOG2, BLOCK_GROUPS / 2 - BLOCK_GROUPS / 8	// for 1, 2, 4 or 8
+.set IS_BF16, 0
+.set PLACES, 0
 .set TMP_VGPRS, 0
 .set MULTIPLIES_UNWIDENED, 0
 .set LOW_NIBBLES, 0x0f0f0f0f
@@ -58,8 +63,6 @@
   .macro format_registers
   .endm
   .macro format_setup part
-  .endm
-  .macro format_seek
   .endm
 .endm
 
@@ -77,14 +80,24 @@
 	v_fma_mix_f32	v[\to], v[\half], \factor, 0 op_sel:[\which,0,0] op_sel_hi:[1,0,0]
 .endm
 
-// to[0-3] = the low nibbles of from[4], and to[4-7] = the high ones.
-.macro split_nibbles to, from
-  .irp i, 0, 1, 2, 3
-	v_lshrrev_b32	v[\to+4+\i], 4, v[\from+\i]
-	v_and_b32	v[\to+\i], LOW_NIBBLES, v[\from+\i]
-  .endr
-  .irp i, 4, 5, 6, 7
-	v_and_b32	v[\to+\i], LOW_NIBBLES, v[\to+\i]
+// Issues the loads of 32 bytes into to[8].
+.macro load_32_bytes to, at, row, offset=0
+	global_load_b128 V4(\to), v[\at], S2(\row) offset:\offset
+	global_load_b128 V4(\to+4), v[\at], S2(\row) offset:\offset+16
+.endm
+
+.macro group_registers
+	vgprs	vPlace, PLACES
+	vgprs	vAt, PLACES
+	format_registers
+.endm
+
+// Follows a change of vBlock.
+.macro seek_places
+	.set place, 0
+  .rept PLACES
+	v_add_nc_u32	v[vAt+place], v[vBlock], v[vPlace+place]
+	.set place, place + 1
   .endr
 .endm
 
@@ -99,7 +112,7 @@
 	v_mad_u32_u24	v[vBlock], v[\group], BLOCK_BYTES, \start
   .endif
 	format_setup	\group
-	format_seek
+	seek_places
 .endm
 
 // Names the results of format_unpack: twelve registers from first.

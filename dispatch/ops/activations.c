@@ -7,11 +7,12 @@
 
 enum form {
 	FORM_TILES = 1,
-	FORM_FRAGMENTS, /* plus tiles_log2 */
+	FORM_FRAGMENTS, /* plus 2 * tiles_log2 + as_bf16 */
 };
 
 static void convert(struct plan *plan, const char *kernel, const struct tensor *x,
-		    const struct activations *to, uint64_t groups_per_token, unsigned tiles_log2)
+		    const struct activations *to, uint64_t groups_per_token, unsigned tiles_log2,
+		    bool as_bf16)
 {
 	const struct activations_args args = {
 		.from = x->address,
@@ -23,6 +24,7 @@ static void convert(struct plan *plan, const char *kernel, const struct tensor *
 		.to_step_bytes = to->step_bytes,
 		.values = x->ne[0],
 		.tiles_log2 = tiles_log2,
+		.as_bf16 = as_bf16,
 	};
 	const struct launch launch = {
 		.kernel = kernel,
@@ -48,12 +50,12 @@ struct activations activations_as_tiles(struct plan *plan, const struct tensor *
 
 	to.batch_bytes = x->ne[1] * to.step_bytes;
 	if (plan_conversion(plan, x, FORM_TILES, x->ne[2] * to.batch_bytes, &to.range))
-		convert(plan, "quantize_activations", x, &to, tiles, 0);
+		convert(plan, "quantize_activations", x, &to, tiles, 0, false);
 	return to;
 }
 
 struct activations activations_as_fragments(struct plan *plan, const struct tensor *x,
-					    unsigned tiles_log2)
+					    unsigned tiles_log2, bool as_bf16)
 {
 	uint64_t block_tokens = FRAGMENT_TOKENS << tiles_log2;
 	uint64_t blocks = div_up(x->ne[1], block_tokens);
@@ -64,10 +66,11 @@ struct activations activations_as_fragments(struct plan *plan, const struct tens
 	to.batch_bytes = fragments_bytes + align_up(blocks * block_tokens * sizeof(float), 256);
 
 	uint64_t bytes = x->ne[2] * to.batch_bytes + READ_AHEAD_VALUES * value_bytes;
-	bool fresh = plan_conversion(plan, x, FORM_FRAGMENTS + tiles_log2, bytes, &to.range);
+	bool fresh = plan_conversion(plan, x, FORM_FRAGMENTS + 2 * tiles_log2 + as_bf16, bytes,
+				     &to.range);
 
 	to.unscales = to.range.start + fragments_bytes;
 	if (fresh)
-		convert(plan, "pack_activations", x, &to, 1, tiles_log2);
+		convert(plan, "pack_activations", x, &to, 1, tiles_log2, as_bf16);
 	return to;
 }

@@ -15,6 +15,6 @@ struct activations {
 struct activations activations_as_floats(const struct tensor *x);
 struct activations activations_as_tiles(struct plan *plan, const struct tensor *x);
 struct activations activations_as_fragments(struct plan *plan, const struct tensor *x,
-					    unsigned tiles_log2);
+					    unsigned tiles_log2, bool as_bf16);
 
 #endif

@@ -23,7 +23,7 @@ static void launch_get_rows(struct plan *plan, const struct tensor *weights,
 		.weights_batch_bytes = weights->nb[2],
 		.indices_batch_bytes = indices->nb[1],
 		.out_batch_bytes = out->nb[2],
-		.codebook_bytes = codebook_bytes(format),
+		.codebook_bytes = codebook_bytes(format->codebook),
 		.last_row = weights->ne[1] - 1,
 		.values = weights->ne[0],
 	};

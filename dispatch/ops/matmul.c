@@ -50,7 +50,8 @@ void launch_matmul(struct plan *plan, const struct product *product)
 {
 	const struct tensor *weights = &product->weights, *out = &product->out;
 	unsigned tiles_log2 = choose_tiles_log2(out->ne[1]);
-	const struct activations x = activations_as_fragments(plan, &product->x, tiles_log2);
+	const struct activations x = activations_as_fragments(plan, &product->x, tiles_log2,
+							      weights->format == &format_bf16);
 	const struct kernel_name kernel = format_kernel("matmul", 1 << tiles_log2, weights->format);
 	const struct matmul_args args = {
 		.weights = weights->address,
@@ -58,7 +59,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		.unscales = x.unscales,
 		.out = out->address,
 		.codebook = plan_codebook(plan, weights->format),
-		.codebook_bytes = codebook_bytes(weights->format),
+		.codebook_bytes = codebook_bytes(weights->format->codebook),
 		.split_log2 = choose_split_log2(plan, out, tiles_log2),
 		.rows = weights->ne[1],
 		.values = weights->ne[0],

@@ -37,7 +37,7 @@ static struct matvec_args describe(struct plan *plan, const struct product *prod
 		.out = out->address,
 		.row_loop = plan_function(plan, format_kernel("rows", width, weights->format).text),
 		.codebook = plan_codebook(plan, weights->format),
-		.codebook_bytes = codebook_bytes(weights->format),
+		.codebook_bytes = codebook_bytes(weights->format->codebook),
 		.groups = count_groups(plan, weights),
 		.waves = WAVES,
 		.rows = weights->ne[1],

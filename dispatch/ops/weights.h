@@ -24,11 +24,6 @@ static inline struct kernel_name format_kernel(const char *skeleton, unsigned wi
 	return name;
 }
 
-static inline uint32_t codebook_bytes(const struct format *format)
-{
-	return format->codebook ? format->codebook->bytes : 0;
-}
-
 /* What s_divide in asm/lib/kernel.inc takes. */
 static inline uint32_t reciprocal_of(uint64_t divisor)
 {

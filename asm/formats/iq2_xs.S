@@ -1,0 +1,39 @@
+// f16 scale; 16 bits for each eight weights: a 9-bit entry and 7 signs; a 4-bit scale for each 16.
+#include "asm/lib/format.inc"
+#include "asm/formats/grid.inc"
+
+.set SIGNED, 1
+.set SCALES, 2
+.set MINS, 0
+.set RAW_VGPRS, 4
+.set PLACES, 2
+.set TMP_VGPRS, 16
+.set GRID_OFFSET, SIGN_TABLE_BYTES(7)
+
+.macro format_registers
+.endm
+
+.macro format_setup part
+	v_lshlrev_b32	v[vPlace], 3, v[\part]
+	v_mov_b32	v[vPlace+1], v[\part]
+.endm
+
+.macro format_load raw, row
+	global_load_b64	V2(\raw), v[vAt], S2(\row) offset:2
+	global_load_u8	v[\raw+2], v[vAt+1], S2(\row) offset:66
+	global_load_u16	v[\raw+3], v[vBlock], S2(\row)
+.endm
+
+.macro format_unpack raw
+  .irp i, 0, 1, 2, 3
+	v_bfe_u32	v[wBytes+2*\i], v[\raw+\i/2], \i % 2 * 16, 9
+	v_lshl_add_u32	v[wBytes+2*\i], v[wBytes+2*\i], 3, s[sCodebook]
+	ds_load_b64	V2(wBytes+2*\i), v[wBytes+2*\i] offset:GRID_OFFSET
+	look_up_signs	\i, \raw+\i/2, \i%2*16+9
+  .endr
+	odd_scale	wScale, \raw+2, 0, 4, -3, \raw+3
+	odd_scale	wScale2, \raw+2, 4, 4, -3, \raw+3
+	apply_signs
+.endm
+
+#include "asm/skeletons.inc"

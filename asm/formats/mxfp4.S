@@ -1,0 +1,31 @@
+// A byte e, for a scale of 2^(e - 128); 16 bytes of nibbles, which index levels.
+#include "asm/lib/format.inc"
+#include "asm/formats/levels.inc"
+
+.set SIGNED, 1
+.set SCALES, 1
+.set MINS, 0
+.set RAW_VGPRS, 5
+.set TMP_VGPRS, 8
+use_levels FP4_LEVELS
+
+.macro format_registers
+	level_registers
+.endm
+
+.macro format_setup part
+	setup_levels
+.endm
+
+.macro format_load raw, row
+	global_load_b128 V4(\raw), v[vBlock], S2(\row) offset:1
+	global_load_u8	v[\raw+4], v[vBlock], S2(\row)
+.endm
+
+.macro format_unpack raw
+	v_subrev_nc_u32	v[wScale], 128, v[\raw+4]
+	look_up_levels	\raw, 4
+	v_ldexp_f32	v[wScale], 1.0, v[wScale]
+.endm
+
+#include "asm/skeletons.inc"

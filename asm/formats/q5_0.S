@@ -1,0 +1,23 @@
+// f16 scale; 32 fifth bits; 16 bytes of nibbles.  weight = scale * (bits - 16)
+#include "asm/lib/format.inc"
+#include "asm/formats/bits.inc"
+
+.set SIGNED, 1
+.set SCALES, 1
+.set MINS, 0
+.set RAW_VGPRS, 6
+.set TMP_VGPRS, 4
+format_is_one_group
+
+.macro format_load raw, row
+	global_load_b128 V4(\raw), v[vBlock], S2(\row) offset:6
+	global_load_b64	V2(\raw+4), v[vBlock], S2(\row)
+.endm
+
+.macro format_unpack raw
+	v_alignbit_b32	v[vTmp], v[\raw+5], v[\raw+4], 16
+	join_fifth_bits	\raw, vTmp
+	widen_half	wScale, \raw+4
+.endm
+
+#include "asm/skeletons.inc"

@@ -1,0 +1,24 @@
+// f16 scale; f16 minimum; 32 fifth bits; 16 bytes of nibbles.
+#include "asm/lib/format.inc"
+#include "asm/formats/bits.inc"
+
+.set SIGNED, 1
+.set SCALES, 1
+.set MINS, 1
+.set RAW_VGPRS, 6
+.set TMP_VGPRS, 4
+format_is_one_group
+
+.macro format_load raw, row
+	global_load_b128 V4(\raw), v[vBlock], S2(\row) offset:8
+	global_load_b64	V2(\raw+4), v[vBlock], S2(\row)
+.endm
+
+.macro format_unpack raw
+	join_fifth_bits	\raw, \raw+5
+	widen_half	wScale, \raw+4
+	widen_half	wMin, \raw+4, 1
+	v_fmac_f32	v[wMin], 16.0, v[wScale]
+.endm
+
+#include "asm/skeletons.inc"
