@@ -14,8 +14,19 @@ struct packet {
 };
 _Static_assert(sizeof(struct packet) == 64, "firmware layout");
 
+/* AMD's packet that calls PM4. */
+struct call_packet {
+	uint32_t header;
+	uint32_t call[KFD_CALL_DWORDS];
+	uint32_t dwords_left;
+	uint32_t reserved[8];
+	uint64_t signal;
+};
+_Static_assert(sizeof(struct call_packet) == sizeof(struct packet), "firmware layout");
+
 #define RING_PACKETS (KFD_RING_BYTES / sizeof(struct packet))
 
+#define TYPE_VENDOR 0
 #define TYPE_INVALID 1
 #define TYPE_DISPATCH 2
 #define TYPE_BARRIER 3
@@ -23,6 +34,7 @@ _Static_assert(sizeof(struct packet) == 64, "firmware layout");
 #define HEADER_ACQUIRE(scope) ((uint32_t)(scope) << 9)
 #define HEADER_RELEASE(scope) ((uint32_t)(scope) << 11)
 #define HEADER_THREE_DIMENSIONS (3u << 16)
+#define HEADER_FORMAT_PM4 (1u << 16)
 
 #define FEATURE_DISPATCH 1
 #define PROPERTY_64_BIT_POINTERS 2
@@ -51,6 +63,7 @@ static void prepare(struct kfd_queue *queue)
 		.read_pointer_offset = offsetof(struct kfd_queue_record, read_pointer),
 		.properties = PROPERTY_64_BIT_POINTERS,
 	};
+	kfd_pm4_flush(control->flush);
 	control->signal = (struct kfd_aql_signal){
 		.kind = SIGNAL_KIND_USER,
 		.mailbox = queue->events.mailbox,
@@ -63,12 +76,24 @@ static uint32_t ordering(bool barrier, enum scope acquire, enum scope release)
 	return (barrier ? HEADER_BARRIER : 0) | HEADER_ACQUIRE(acquire) | HEADER_RELEASE(release);
 }
 
+/* No fence scope covers the instruction cache; like ROCr after loading code, ask for it in PM4. */
+static void encode_flush(const struct kfd_control *control, struct call_packet *packet)
+{
+	*packet = (struct call_packet){
+		.header = TYPE_VENDOR | HEADER_FORMAT_PM4,
+		.dwords_left = (sizeof(*packet) - offsetof(struct call_packet, reserved)) /
+			       sizeof(uint32_t),
+	};
+	kfd_pm4_call(packet->call, control->flush, sizeof(control->flush));
+}
+
 static size_t encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
 		     size_t count, void *out)
 {
-	struct packet *packets = out;
+	struct packet *packets = (struct packet *)out + 1;
 	bool flush = queue->options.full_flush;
 
+	encode_flush(kfd_queue_control(queue), out);
 	for (size_t i = 0; i < count; i++) {
 		const struct kfd_dispatch *dispatch = &dispatches[i];
 		bool outer = !i || flush;
@@ -91,7 +116,7 @@ static size_t encode(const struct kfd_queue *queue, const struct kfd_dispatch *d
 		.header = TYPE_BARRIER | ordering(true, SCOPE_NONE, SCOPE_SYSTEM),
 		.signal = kfd_address(&kfd_queue_control(queue)->signal),
 	};
-	return (count + 1) * sizeof(*packets);
+	return (count + 2) * sizeof(*packets);
 }
 
 static bool has_room(const struct kfd_queue *queue, uint32_t packets)

@@ -147,11 +147,15 @@ int kfd_dev_heaps(const struct kfd_dev *dev, struct kfd_heaps *heaps)
 	uint64_t shared_free = shared_total - min_u64(shared_total, info.gtt.heap_usage);
 
 	/* More room than the carve-out holds means that the driver serves VRAM from GTT. */
-	if (local.available > info.vram.total_heap_size)
-		*heaps = (struct kfd_heaps){ shared_total, min_u64(local.available, shared_total) };
-	else if (dev->node.chip->integrated && shared_free > local.available)
+	bool one_heap = local.available > info.vram.total_heap_size;
+	bool integrated = dev->node.chip->integrated;
+
+	if (integrated && !one_heap && shared_free > local.available)
 		*heaps = (struct kfd_heaps){ shared_total, shared_free };
+	else if (integrated && shared_total > info.vram.total_heap_size)
+		*heaps = (struct kfd_heaps){ shared_total, local.available };
 	else
 		*heaps = (struct kfd_heaps){ info.vram.total_heap_size, local.available };
+	heaps->free = min_u64(heaps->free, heaps->total);
 	return 0;
 }

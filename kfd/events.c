@@ -78,10 +78,9 @@ int kfd_events_sleep(const struct kfd_dev *dev, struct kfd_events *events, uint3
 	events->age = entries[KFD_EVENT_DONE].age;
 	if (entries[KFD_EVENT_RESET].data.hw_exception_data.gpu_id)
 		return kfd_explain(-ENODEV, "the GPU was reset and its memory is lost");
+	/* Despite its name, on gfx11 ReadOnly marks any write, mapped or not. */
 	if (fault->gpu_id)
-		return kfd_explain(-EFAULT, "GPU page fault at %#llx (%s)", fault->va,
-				   fault->failure.ReadOnly    ? "read-only"
-				   : fault->failure.NoExecute ? "not executable"
-							      : "not mapped");
+		return kfd_explain(-EFAULT, "GPU page fault on a %s at %#llx",
+				   fault->failure.ReadOnly ? "write" : "read", fault->va);
 	return 0;
 }

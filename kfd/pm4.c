@@ -7,8 +7,11 @@
 
 #define RING_DWORDS (KFD_RING_BYTES / 4)
 #define SUBMISSION_DWORDS 32 /* divides the ring, so no packet is split at the wrap */
-#define DISPATCH_DWORDS 56 /* at most, with a barrier */
+#define MAX_USER_SGPRS 16
+#define DISPATCH_DWORDS (49 + MAX_USER_SGPRS) /* at most, with a barrier */
 #define FETCH_DWORDS 8
+_Static_assert((KFD_BATCH_DISPATCHES + 1) * DISPATCH_DWORDS < 1 << 20,
+	       "an indirect buffer's limit");
 
 enum opcode {
 	OP_NOP = 0x10,
@@ -35,7 +38,6 @@ enum compute_register {
 #define RSRC2_TRAP_PRESENT (1u << 6)
 #define RSRC2_USER_SGPRS(rsrc2) ((rsrc2) >> 1 & 0x1f)
 #define RSRC2_LDS(bytes) ((uint32_t)div_up(bytes, 512) << 15)
-#define MAX_USER_SGPRS 16
 
 #define INITIATE_WAVE32 0x8005 /* compute enabled, groups numbered from zero */
 #define INDIRECT_VALID (1u << 23)
@@ -83,6 +85,17 @@ static void acquire(uint32_t **at, uint32_t caches)
 	const uint32_t poll_interval = 10;
 
 	PACKET(at, OP_ACQUIRE_MEM, 0, 0xffffffff, 0xffffff, 0, 0, poll_interval, caches);
+}
+
+void kfd_pm4_flush(uint32_t out[KFD_FLUSH_DWORDS])
+{
+	acquire(&out, ACQUIRE_ALL_CACHES);
+}
+
+void kfd_pm4_call(uint32_t out[KFD_CALL_DWORDS], const void *buffer, size_t bytes)
+{
+	PACKET(&out, OP_INDIRECT_BUFFER, LOW_HIGH(kfd_address(buffer)),
+	       bytes / sizeof(*out) | INDIRECT_VALID);
 }
 
 /* The first packet waits and the second invalidates; neither does the other's part. */
@@ -148,8 +161,8 @@ static int submit(struct kfd_queue *queue, const struct kfd_batch *batch, uint32
 	if (err)
 		return err;
 	acquire(&at, ACQUIRE_ALL_CACHES);
-	PACKET(&at, OP_INDIRECT_BUFFER, LOW_HIGH(kfd_address(batch->bo.base)),
-	       batch->bytes / sizeof(*at) | INDIRECT_VALID);
+	kfd_pm4_call(at, batch->bo.base, batch->bytes);
+	at += KFD_CALL_DWORDS;
 	PACKET(&at, OP_RELEASE_MEM, RELEASE_AT_END_OF_PIPE | RELEASE_ALL_CACHES, RELEASE_WRITE_32,
 	       LOW_HIGH(kfd_address(&kfd_queue_control(queue)->fence)), fence, 0, 0);
 	PACKET(&at, OP_RELEASE_MEM, RELEASE_AT_END_OF_PIPE, RELEASE_WRITE_32 | RELEASE_INTERRUPT,
@@ -167,7 +180,7 @@ static uint32_t finished(const struct kfd_queue *queue)
 
 const struct kfd_protocol kfd_pm4 = {
 	.queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE,
-	.bytes_per_dispatch = (DISPATCH_DWORDS + MAX_USER_SGPRS) * sizeof(uint32_t),
+	.bytes_per_dispatch = DISPATCH_DWORDS * sizeof(uint32_t),
 	.encode = encode,
 	.submit = submit,
 	.finished = finished,

@@ -37,10 +37,14 @@ struct kfd_aql_signal {
 	uint32_t reserved[9];
 };
 
+#define KFD_FLUSH_DWORDS 8
+#define KFD_CALL_DWORDS 4
+
 /* The page that the CPU, the firmware and the driver share. */
 struct kfd_control {
 	struct kfd_queue_record record;
 	struct kfd_aql_signal signal; /* counts finished AQL batches down from 0 */
+	uint32_t flush[KFD_FLUSH_DWORDS]; /* the PM4 that an AQL batch starts with */
 	volatile uint32_t fence; /* the last finished PM4 batch */
 	volatile uint64_t errors; /* the driver sets bit n - 1 for exception n */
 };
@@ -56,6 +60,10 @@ struct kfd_protocol {
 };
 
 extern const struct kfd_protocol kfd_pm4, kfd_aql;
+
+/* PM4 that flushes every cache, and PM4 that calls an indirect buffer. */
+void kfd_pm4_flush(uint32_t out[KFD_FLUSH_DWORDS]);
+void kfd_pm4_call(uint32_t out[KFD_CALL_DWORDS], const void *buffer, size_t bytes);
 
 static inline struct kfd_control *kfd_queue_control(const struct kfd_queue *queue)
 {

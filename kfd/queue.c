@@ -174,9 +174,9 @@ int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *d
 					   "the grid or the LDS of %s does not fit the GPU",
 					   dispatches[i].kernel->name);
 
-	/* One more, for what ends the batch. */
+	/* Two more, for what starts and ends the batch. */
 	int err = kfd_bo_grow(queue->dev, KFD_MEMORY_CONTROL,
-			      (count + 1) * protocol->bytes_per_dispatch, &batch->bo);
+			      (count + 2) * protocol->bytes_per_dispatch, &batch->bo);
 
 	if (err)
 		return err;

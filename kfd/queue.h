@@ -6,7 +6,7 @@
 #include "kfd/error.h"
 #include "kfd/events.h"
 
-#define KFD_BATCH_DISPATCHES 16384 /* at most: an indirect buffer holds under 2^20 dwords */
+#define KFD_BATCH_DISPATCHES 16000 /* at most: an indirect buffer holds under 2^20 dwords */
 
 struct kfd_dispatch {
 	const struct kfd_kernel *kernel;
