@@ -33,6 +33,7 @@ enum scope {
 #define SETUP(header) BITS(header, 31, 16)
 
 #define VENDOR_FORMAT_PM4 1
+#define VENDOR_DWORDS_LEFT 10
 #define DEPENDENCIES 5
 #define LDS_LIMIT_BYTES 65536
 #define KERNARG_ALIGNMENT 16
@@ -194,7 +195,7 @@ static void acquire(enum scope scope)
 	if (scope == SCOPE_AGENT)
 		sim_shader_cache(near);
 	else if (scope == SCOPE_SYSTEM)
-		sim_shader_cache(near | SIM_INVALIDATE_L2 | SIM_INVALIDATE_INSTRUCTIONS);
+		sim_shader_cache(near | SIM_INVALIDATE_L2);
 }
 
 static void set_user_data(const struct sim_queue *queue, const union packet *packet,
@@ -290,7 +291,8 @@ static enum sim_step call_pm4(struct sim_queue *queue, const union packet *packe
 	struct sim_engine *engine = &((struct aql *)queue->state)->engine;
 
 	if (SETUP(packet->header) != VENDOR_FORMAT_PM4 ||
-	    PM4_OPCODE(packet->words[1]) != PM4_INDIRECT_BUFFER)
+	    PM4_OPCODE(packet->words[1]) != PM4_INDIRECT_BUFFER ||
+	    packet->words[5] != VENDOR_DWORDS_LEFT)
 		sim_queue_reject(queue, "vendor packet %#010x is not simulated", packet->header);
 	else if (!engine->call_dwords)
 		sim_engine_execute(queue, engine, packet->words + 1);

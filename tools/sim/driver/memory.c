@@ -293,7 +293,7 @@ static int remove_mapping(struct sim_buffer *buffer)
 		return -EINVAL;
 	if (buffer->queue_references)
 		return -EBUSY;
-	if (sim_space_pending(buffer))
+	if (sim_space_pending(buffer) && sim_scheduler_alive())
 		sim_finding("the buffer at %#" PRIx64 " is unmapped before the fence of work that "
 			    "uses it",
 			    buffer->mapping.address);

@@ -220,7 +220,7 @@ static int injected_failure(void)
 	return ++calls == sim_settings()->fail_call ? -ENOMEM : 0;
 }
 
-/* The driver undoes nothing that the client could retry, so requests that release cannot fail. */
+/* These need no memory, and a client could do nothing about their failure. */
 static bool releases(unsigned number)
 {
 	return number == NR(UNMAP_MEMORY_FROM_GPU) || number == NR(FREE_MEMORY_OF_GPU) ||

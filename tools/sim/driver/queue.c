@@ -112,8 +112,7 @@ static const char *defect(const struct sim_queue *queue,
 
 	if (!buffers[BUFFER_END_OF_PIPE])
 		return "it has no end-of-pipe buffer";
-	if (args->ctx_save_restore_size < sim_machine()->needed_save_bytes)
-		return "its save area cannot hold all waves";
+
 	if (args->ring_base_address % 256 ||
 	    args->ring_base_address % PAGE_BYTES + args->ring_size >
 		    buffers[BUFFER_RING]->mapping.size)
@@ -128,6 +127,8 @@ static const char *defect(const struct sim_queue *queue,
 		return "the GPU cannot write its read pointer, end-of-pipe buffer or save area";
 	if (!sim_policy())
 		return NULL;
+	if (args->ctx_save_restore_size < sim_machine()->needed_save_bytes)
+		return "policy: its save area cannot hold all waves";
 	if (!buffers[BUFFER_RING]->mapping.executable ||
 	    !buffers[BUFFER_END_OF_PIPE]->mapping.executable)
 		return "policy: its ring and end-of-pipe buffer must be executable";

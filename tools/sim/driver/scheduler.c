@@ -1,7 +1,6 @@
 #include "tools/sim/driver/scheduler.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 
@@ -9,7 +8,6 @@
 #include "tools/sim/driver/doorbell.h"
 #include "tools/sim/driver/events.h"
 #include "tools/sim/driver/settings.h"
-#include "tools/sim/finding.h"
 
 #define SHORTEST_NAP_NS UINT64_C(50000)
 #define LONGEST_NAP_NS (10 * NS_PER_MS)
@@ -101,17 +99,11 @@ void sim_scheduler_launch(struct sim_queue *queue, const struct sim_launch *laun
 
 	struct sim_result result = run_unlocked(queue, launch);
 
-	if (result.outcome == SIM_BROKEN_RULE) {
+	/* The cores have reported either as a finding. */
+	if (result.outcome == SIM_BROKEN_RULE)
 		sim_queue_raise(queue, EXCEPTION_WAVE_ABORT);
-	} else if (result.outcome == SIM_PAGE_FAULT) {
-		sim_finding("page fault: the kernel at %#" PRIx64 " cannot %s %#" PRIx64,
-			    launch->entry,
-			    result.fault_on_fetch   ? "execute"
-			    : result.fault_on_write ? "write"
-						    : "read",
-			    result.fault_address);
+	else if (result.outcome == SIM_PAGE_FAULT)
 		sim_scheduler_fault(result.fault_address, result.fault_on_write);
-	}
 	if (queue->stopped)
 		sim_scheduler_drain();
 	while (core_waiters)
@@ -193,6 +185,11 @@ static struct sim_queue *queue_from(uint32_t id)
 		if (queue->id >= id && !queue->stopped && (!next || queue->id < next->id))
 			next = queue;
 	return next;
+}
+
+bool sim_scheduler_alive(void)
+{
+	return queue_from(0);
 }
 
 static bool serve_all(uint64_t *wake_at)

@@ -16,6 +16,9 @@ void sim_scheduler_await_cores(void);
 /* Returns when the thread no longer uses a queue that has been stopped and unlinked. */
 void sim_scheduler_forget(const struct sim_queue *queue);
 
+/* Whether any queue can still do work. */
+bool sim_scheduler_alive(void);
+
 /* Runs a dispatch without the lock.  If it fails, the queue is stopped. */
 void sim_scheduler_launch(struct sim_queue *queue, const struct sim_launch *launch);
 
