@@ -1,6 +1,7 @@
 #include "tools/sim/driver/registers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "tools/sim/driver/address_space.h"
 #include "tools/sim/driver/descriptor.h"
@@ -101,6 +102,15 @@ static bool check_registers(struct sim_queue *queue, const struct sim_registers 
 	return true;
 }
 
+/* Other data can hold the right offset by chance. */
+static bool is_plausible(const struct sim_descriptor *slot)
+{
+	static const uint8_t zeros[sizeof(slot->unused1)];
+
+	return slot->entry_offset && slot->rsrc1 && !slot->unused0 &&
+	       !memcmp(slot->unused1, zeros, sizeof(zeros));
+}
+
 /* PM4 names only the entry, so search its buffer for the descriptor that points there. */
 static const struct sim_descriptor *find_descriptor(uint64_t entry)
 {
@@ -115,7 +125,7 @@ static const struct sim_descriptor *find_descriptor(uint64_t entry)
 	uint64_t count = code->mapping.size / sizeof(*slots);
 
 	for (uint64_t tried = 0, i = *guess % count; tried < count; tried++, i = (i + 1) % count) {
-		if (slots[i].entry_offset &&
+		if (is_plausible(&slots[i]) &&
 		    code->mapping.address + i * sizeof(*slots) + slots[i].entry_offset == entry) {
 			*guess = i;
 			return &slots[i];
