@@ -76,47 +76,62 @@ static uint32_t ordering(bool barrier, enum scope acquire, enum scope release)
 	return (barrier ? HEADER_BARRIER : 0) | HEADER_ACQUIRE(acquire) | HEADER_RELEASE(release);
 }
 
-/* No fence scope covers the instruction cache; like ROCr after loading code, ask for it in PM4. */
-static void encode_flush(const struct kfd_control *control, struct call_packet *packet)
+static void encode_call(void *out, bool barrier, const uint32_t *pm4, size_t dwords)
 {
-	*packet = (struct call_packet){
-		.header = TYPE_VENDOR | HEADER_FORMAT_PM4,
-		.dwords_left = (sizeof(*packet) - offsetof(struct call_packet, reserved)) /
+	struct call_packet packet = {
+		.header =
+			TYPE_VENDOR | HEADER_FORMAT_PM4 | ordering(barrier, SCOPE_NONE, SCOPE_NONE),
+		.dwords_left = (sizeof(packet) - offsetof(struct call_packet, reserved)) /
 			       sizeof(uint32_t),
 	};
-	kfd_pm4_call(packet->call, control->flush, sizeof(control->flush));
+
+	kfd_pm4_call(packet.call, pm4, dwords * sizeof(*pm4));
+	memcpy(out, &packet, sizeof(packet));
+}
+
+static struct packet launch(const struct kfd_dispatch *dispatch, bool first, bool flush)
+{
+	bool outer = first || flush;
+
+	return (struct packet){
+		.header = TYPE_DISPATCH | HEADER_THREE_DIMENSIONS |
+			  ordering(outer || dispatch->barrier, outer ? SCOPE_SYSTEM : SCOPE_AGENT,
+				   flush ? SCOPE_SYSTEM : SCOPE_AGENT),
+		.threads = { dispatch->threads, 1, 1 },
+		.grid = { dispatch->groups[0] * dispatch->threads, dispatch->groups[1],
+			  dispatch->groups[2] },
+		.lds_bytes = dispatch->kernel->lds_bytes + dispatch->lds_bytes,
+		.descriptor = dispatch->kernel->descriptor,
+		.args = dispatch->args,
+	};
 }
 
 static size_t encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
-		     size_t count, void *out)
+		     size_t count, const struct kfd_batch *batch)
 {
-	struct packet *packets = (struct packet *)out + 1;
-	bool flush = queue->options.full_flush;
+	struct kfd_control *control = kfd_queue_control(queue);
+	struct packet *start = batch->bo.base, *at = start;
+	uint32_t *stamp_pm4 = (uint32_t *)batch->stamps; /* grows down, towards the packets */
 
-	encode_flush(kfd_queue_control(queue), out);
-	for (size_t i = 0; i < count; i++) {
-		const struct kfd_dispatch *dispatch = &dispatches[i];
-		bool outer = !i || flush;
+	/* No fence scope covers the instruction cache; like ROCr, ask for it in PM4. */
+	encode_call(at++, false, control->flush, KFD_FLUSH_DWORDS);
+	for (size_t i = 0; i <= count; i++) {
+		const volatile uint64_t *stamp = kfd_batch_stamp(batch, i, count);
 
-		packets[i] = (struct packet){
-			.header = TYPE_DISPATCH | HEADER_THREE_DIMENSIONS |
-				  ordering(outer || dispatch->barrier,
-					   outer ? SCOPE_SYSTEM : SCOPE_AGENT,
-					   flush ? SCOPE_SYSTEM : SCOPE_AGENT),
-			.threads = { dispatch->threads, 1, 1 },
-			.grid = { dispatch->groups[0] * dispatch->threads, dispatch->groups[1],
-				  dispatch->groups[2] },
-			.lds_bytes = dispatch->kernel->lds_bytes + dispatch->lds_bytes,
-			.descriptor = dispatch->kernel->descriptor,
-			.args = dispatch->args,
-		};
+		if (stamp) {
+			stamp_pm4 -= KFD_STAMP_DWORDS;
+			kfd_pm4_stamp(stamp_pm4, stamp);
+			encode_call(at++, true, stamp_pm4, KFD_STAMP_DWORDS);
+		}
+		if (i < count)
+			*at++ = launch(&dispatches[i], !i, queue->options.full_flush);
 	}
 	/* The last dispatch may finish before others, so a packet that waits for all signals. */
-	packets[count] = (struct packet){
+	*at++ = (struct packet){
 		.header = TYPE_BARRIER | ordering(true, SCOPE_NONE, SCOPE_SYSTEM),
-		.signal = kfd_address(&kfd_queue_control(queue)->signal),
+		.signal = kfd_address(&control->signal),
 	};
-	return (count + 2) * sizeof(*packets);
+	return (at - start) * sizeof(*at);
 }
 
 static bool has_room(const struct kfd_queue *queue, uint32_t packets)
@@ -160,6 +175,7 @@ static uint32_t finished(const struct kfd_queue *queue)
 const struct kfd_protocol kfd_aql = {
 	.queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE_AQL,
 	.bytes_per_dispatch = sizeof(struct packet),
+	.bytes_per_stamp = sizeof(struct call_packet) + KFD_STAMP_DWORDS * sizeof(uint32_t),
 	.prepare = prepare,
 	.encode = encode,
 	.submit = submit,

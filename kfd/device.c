@@ -74,7 +74,10 @@ static int open_drm(struct kfd_dev *dev)
 		return kfd_fail(err, "query the GPU through libdrm");
 
 	const char *name = amdgpu_get_marketing_name(dev->drm);
+	struct amdgpu_gpu_info info = { 0 };
 
+	amdgpu_query_gpu_info(dev->drm, &info); /* copies what libdrm has read already */
+	dev->clock_khz = info.gpu_counter_freq;
 	snprintf(dev->name, sizeof(dev->name), "%s (%s)", name ? name : "AMD Radeon Graphics",
 		 dev->node.chip->name);
 	return 0;

@@ -10,6 +10,7 @@ struct kfd_dev {
 	struct kfd_node node;
 	char name[96];
 	uint32_t version_major, version_minor;
+	uint32_t clock_khz; /* of the timestamps */
 	int kfd_fd;
 	int render_fd; /* its address space belongs to KFD, so libdrm gets another */
 	amdgpu_device_handle drm;

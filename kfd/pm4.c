@@ -12,6 +12,8 @@
 #define FETCH_DWORDS 8
 _Static_assert((KFD_BATCH_DISPATCHES + 1) * DISPATCH_DWORDS < 1 << 20,
 	       "an indirect buffer's limit");
+_Static_assert((KFD_TIMED_DISPATCHES + 1) * (DISPATCH_DWORDS + KFD_STAMP_DWORDS) < 1 << 20,
+	       "an indirect buffer's limit");
 
 enum opcode {
 	OP_NOP = 0x10,
@@ -49,6 +51,7 @@ enum compute_register {
 #define RELEASE_AT_END_OF_PIPE 0x514
 #define RELEASE_ALL_CACHES 0x70f000
 #define RELEASE_WRITE_32 (1u << 29)
+#define RELEASE_WRITE_CLOCK (3u << 29)
 #define RELEASE_INTERRUPT (2u << 24)
 
 static uint32_t header(enum opcode opcode, size_t body_dwords)
@@ -98,6 +101,12 @@ void kfd_pm4_call(uint32_t out[KFD_CALL_DWORDS], const void *buffer, size_t byte
 	       bytes / sizeof(*out) | INDIRECT_VALID);
 }
 
+void kfd_pm4_stamp(uint32_t out[KFD_STAMP_DWORDS], const volatile uint64_t *stamp)
+{
+	PACKET(&out, OP_RELEASE_MEM, RELEASE_AT_END_OF_PIPE, RELEASE_WRITE_CLOCK,
+	       LOW_HIGH(kfd_address(stamp)), 0, 0, 0);
+}
+
 /* The first packet waits and the second invalidates; neither does the other's part. */
 static void barrier(uint32_t **at, const struct kfd_queue *queue)
 {
@@ -130,16 +139,23 @@ static void launch(uint32_t **at, const struct kfd_node *node, const struct kfd_
 }
 
 static size_t encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
-		     size_t count, void *out)
+		     size_t count, const struct kfd_batch *batch)
 {
-	uint32_t *start = out, *at = start;
+	uint32_t *start = batch->bo.base, *at = start;
 
-	for (size_t i = 0; i < count; i++) {
-		if (i && (dispatches[i].barrier || queue->options.full_flush))
+	for (size_t i = 0; i <= count; i++) {
+		const volatile uint64_t *stamp = kfd_batch_stamp(batch, i, count);
+
+		if (stamp) {
+			kfd_pm4_stamp(at, stamp);
+			at += KFD_STAMP_DWORDS;
+		}
+		if (stamp || i == count ||
+		    (i && (dispatches[i].barrier || queue->options.full_flush)))
 			barrier(&at, queue);
-		launch(&at, &queue->dev->node, &dispatches[i]);
+		if (i < count)
+			launch(&at, &queue->dev->node, &dispatches[i]);
 	}
-	barrier(&at, queue);
 	pad(&at, start, FETCH_DWORDS);
 	return (at - start) * sizeof(*at);
 }
@@ -181,6 +197,7 @@ static uint32_t finished(const struct kfd_queue *queue)
 const struct kfd_protocol kfd_pm4 = {
 	.queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE,
 	.bytes_per_dispatch = DISPATCH_DWORDS * sizeof(uint32_t),
+	.bytes_per_stamp = KFD_STAMP_DWORDS * sizeof(uint32_t),
 	.encode = encode,
 	.submit = submit,
 	.finished = finished,

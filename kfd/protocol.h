@@ -39,6 +39,7 @@ struct kfd_aql_signal {
 
 #define KFD_FLUSH_DWORDS 8
 #define KFD_CALL_DWORDS 4
+#define KFD_STAMP_DWORDS 8
 
 /* The page that the CPU, the firmware and the driver share. */
 struct kfd_control {
@@ -51,10 +52,10 @@ struct kfd_control {
 
 struct kfd_protocol {
 	uint32_t queue_type;
-	size_t bytes_per_dispatch; /* at most */
+	size_t bytes_per_dispatch, bytes_per_stamp; /* at most */
 	void (*prepare)(struct kfd_queue *queue); /* may be NULL */
 	size_t (*encode)(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
-			 size_t count, void *out);
+			 size_t count, const struct kfd_batch *batch);
 	int (*submit)(struct kfd_queue *queue, const struct kfd_batch *batch, uint32_t fence);
 	uint32_t (*finished)(const struct kfd_queue *queue);
 };
@@ -64,6 +65,19 @@ extern const struct kfd_protocol kfd_pm4, kfd_aql;
 /* PM4 that flushes every cache, and PM4 that calls an indirect buffer. */
 void kfd_pm4_flush(uint32_t out[KFD_FLUSH_DWORDS]);
 void kfd_pm4_call(uint32_t out[KFD_CALL_DWORDS], const void *buffer, size_t bytes);
+
+/* PM4 that writes the GPU's clock once all earlier dispatches have finished. */
+void kfd_pm4_stamp(uint32_t out[KFD_STAMP_DWORDS], const volatile uint64_t *stamp);
+
+/* The stamp that a batch takes when so many of its dispatches are done, or NULL. */
+static inline const volatile uint64_t *kfd_batch_stamp(const struct kfd_batch *batch, size_t done,
+						       size_t count)
+{
+	if (batch->timing == KFD_TIME_EACH)
+		return batch->stamps + done;
+	return batch->timing == KFD_TIME_WHOLE && done % count == 0 ? batch->stamps + done / count
+								    : NULL;
+}
 
 static inline struct kfd_control *kfd_queue_control(const struct kfd_queue *queue)
 {

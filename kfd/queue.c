@@ -10,6 +10,7 @@
 #include "kfd/util.h"
 
 #define DOORBELL_PAGE_BYTES 8192
+#define CACHE_LINE_BYTES 128
 #define NORMAL_PRIORITY 7
 #define MAX_THREADS 1024
 #define MAX_LDS_BYTES (64 * KIB)
@@ -164,24 +165,39 @@ int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *d
 		     size_t count, struct kfd_batch *batch)
 {
 	const struct kfd_protocol *protocol = queue->protocol;
+	size_t limit = batch->timing == KFD_TIME_EACH ? KFD_TIMED_DISPATCHES : KFD_BATCH_DISPATCHES;
 
-	if (!count || count > KFD_BATCH_DISPATCHES)
-		return kfd_explain(-E2BIG, "a batch holds 1 to %d dispatches, not %zu",
-				   KFD_BATCH_DISPATCHES, count);
+	if (!count || count > limit)
+		return kfd_explain(-E2BIG, "a batch holds 1 to %zu dispatches, not %zu", limit,
+				   count);
 	for (size_t i = 0; i < count; i++)
 		if (!fits_hardware(&dispatches[i]))
 			return kfd_explain(-ERANGE,
 					   "the grid or the LDS of %s does not fit the GPU",
 					   dispatches[i].kernel->name);
 
-	/* Two more, for what starts and ends the batch. */
+	batch->spans = batch->timing == KFD_TIME_EACH ? count : batch->timing == KFD_TIME_WHOLE;
+
+	/* Two more dispatches, for what starts and ends the batch. */
+	size_t stamps = batch->spans ? batch->spans + 1 : 0;
+	size_t command_bytes = align_up((count + 2) * protocol->bytes_per_dispatch +
+						stamps * protocol->bytes_per_stamp,
+					CACHE_LINE_BYTES);
 	int err = kfd_bo_grow(queue->dev, KFD_MEMORY_CONTROL,
-			      (count + 2) * protocol->bytes_per_dispatch, &batch->bo);
+			      command_bytes + stamps * sizeof(*batch->stamps), &batch->bo);
 
 	if (err)
 		return err;
-	batch->bytes = protocol->encode(queue, dispatches, count, batch->bo.base);
+	batch->stamps = (uint64_t *)((char *)batch->bo.base + command_bytes);
+	batch->bytes = protocol->encode(queue, dispatches, count, batch);
 	return 0;
+}
+
+uint64_t kfd_batch_ns(const struct kfd_dev *dev, const struct kfd_batch *batch, size_t span)
+{
+	uint64_t ticks = batch->stamps[span + 1] - batch->stamps[span];
+
+	return dev->clock_khz ? ticks * 1000000 / dev->clock_khz : 0;
 }
 
 void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch)

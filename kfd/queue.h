@@ -7,6 +7,7 @@
 #include "kfd/events.h"
 
 #define KFD_BATCH_DISPATCHES 16000 /* at most: an indirect buffer holds under 2^20 dwords */
+#define KFD_TIMED_DISPATCHES 8000 /* at most, with KFD_TIME_EACH */
 
 struct kfd_dispatch {
 	const struct kfd_kernel *kernel;
@@ -17,10 +18,19 @@ struct kfd_dispatch {
 	bool barrier; /* starts after all earlier dispatches, and sees what they wrote */
 };
 
+enum kfd_timing {
+	KFD_UNTIMED,
+	KFD_TIME_WHOLE,
+	KFD_TIME_EACH, /* which puts a barrier after each dispatch */
+};
+
 /* Dispatches in a queue's encoding, which can be submitted any number of times.  Starts zeroed. */
 struct kfd_batch {
+	enum kfd_timing timing; /* set it before encoding */
 	struct kfd_bo bo;
 	size_t bytes;
+	volatile uint64_t *stamps; /* the GPU's clock at the start, and after each span */
+	size_t spans; /* that are timed: none, one, or one for each dispatch */
 };
 
 struct kfd_queue_options {
@@ -54,6 +64,9 @@ void kfd_queue_destroy(struct kfd_queue *queue);
 int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *dispatches,
 		     size_t count, struct kfd_batch *batch);
 void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch);
+
+/* The GPU's own time for a span of the last run, with one barrier.  The fence must have passed. */
+uint64_t kfd_batch_ns(const struct kfd_dev *dev, const struct kfd_batch *batch, size_t span);
 
 /*
  * The batch starts after earlier ones and sees what the CPU has written.  Its fence is
