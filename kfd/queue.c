@@ -106,7 +106,7 @@ static int map_doorbell(struct kfd_queue *queue, uint64_t offset)
 				    queue->dev->kfd_fd, (off_t)(offset - in_page));
 	if (queue->doorbell_page == MAP_FAILED)
 		return kfd_fail(-errno, "map the GPU's doorbell");
-	queue->doorbell = (uint64_t *)queue->doorbell_page + in_page / sizeof(uint64_t);
+	queue->doorbell = (uint64_t *)((char *)queue->doorbell_page + in_page);
 	return 0;
 }
 

@@ -61,7 +61,6 @@ void launch_matvec(struct plan *plan, const struct product *products, size_t cou
 	struct kernel_name kernel = { 0 };
 	uint32_t most_vgprs = 0;
 	struct launch launch = {
-		.kernel = kernel.text,
 		.args = segments,
 		.args_bytes = count * sizeof(*segments),
 		.groups = { 0, div_up(x->ne[1], width), x->ne[2] },
@@ -87,5 +86,6 @@ void launch_matvec(struct plan *plan, const struct product *products, size_t cou
 		launch.reads[2 * i + 1] = form.range;
 		launch.writes[i] = tensor_range(&products[i].out);
 	}
+	launch.kernel = kernel.text;
 	plan_launch(plan, &launch);
 }

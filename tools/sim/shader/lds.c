@@ -42,7 +42,7 @@ void lds_start_group(struct lds *lds, uint32_t size, bool check_races)
 	memset(lds->undefined, 0xff, bitmap_bytes(lds));
 }
 
-VECTORISED void lds_end_turn(struct lds *lds)
+VECTORISED static void publish_own_accesses(struct lds *lds)
 {
 	EACH_BIT (kind, lds->own_kinds) {
 		for (size_t at = 0; at < bitmap_bytes(lds); at += BITMAP_SLACK)
@@ -50,6 +50,11 @@ VECTORISED void lds_end_turn(struct lds *lds)
 				lds->others[kind][i] |= lds->own[kind][i];
 		memset(lds->own[kind], 0, bitmap_bytes(lds));
 	}
+}
+
+void lds_end_turn(struct lds *lds)
+{
+	publish_own_accesses(lds);
 	lds->other_kinds |= lds->own_kinds;
 	lds->own_kinds = 0;
 }
