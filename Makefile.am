@@ -19,7 +19,8 @@ check_LIBRARIES =
 check_DATA =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE autogen.sh compat/drm/drm.h
+EXTRA_DIST = LICENSE README.md autogen.sh compat/drm/drm.h quickstart \
+	$(wildcard $(srcdir)/docs/*.md $(srcdir)/tools/setup/*.*)
 
 include kfd/local.mk
 include formats/local.mk

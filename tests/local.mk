@@ -8,7 +8,8 @@ TEST_LOG_COMPILER = $(srcdir)/tests/run-test
 PY_LOG_COMPILER = $(srcdir)/tests/run-test
 AM_TESTS_ENVIRONMENT = export HRX_BUILD='$(abs_builddir)' LLAMA_PREFIX='$(LLAMA_PREFIX)' \
 	PYTHON='$(PYTHON)' GPU_CC='$(GPU_CC)' GPU_LD='$(GPU_LD)' CC='$(CC)' \
-	LLVM_LIBRARY='$(LLVM_LIBRARY)' ROCR_PREFIX='$(ROCR_PREFIX)';
+	LLVM_LIBRARY='$(LLVM_LIBRARY)' ROCR_PREFIX='$(ROCR_PREFIX)' TEST_MODEL='$(TEST_MODEL)' \
+	PYTHONPATH='$(abs_srcdir)';
 EXTRA_DIST += tests/requirements.txt tests/run-test
 
 include tests/driver/local.mk

@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Installers for ./quickstart and .ci/run, which source this file at the top of the tree.
+# Each does nothing if its work is done.
+
+CACHE=$PWD/.deps-cache
+VENV=$CACHE/venv
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+# logged NAME COMMAND...: keeps the output in a log, and shows its end if COMMAND fails.
+logged() {
+	local log=$CACHE/$1.log
+	shift
+	mkdir -p "$CACHE"
+	"$@" >"$log" 2>&1 </dev/null && return
+	tail -n 25 "$log" >&2
+	say "the whole log is $log"
+	return 1
+}
+
+as_root() {
+	if [ "$EUID" = 0 ]; then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}
+
+is_installed() {
+	[ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
+}
+
+update_apt_once() {
+	[ -z "${apt_is_updated-}" ] || return 0
+	[ "$EUID" = 0 ] || have sudo || die "there is no sudo: run this as root once"
+	# One dead source of the user's is no reason to stop.
+	logged apt as_root apt-get update || say "going on with the package lists at hand"
+	apt_is_updated=yes
+}
+
+install_debian_packages() {
+	local package missing=()
+	if ! have apt-get; then
+		say "without apt, install these yourself (Debian's names): $*"
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	update_apt_once
+	logged apt as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y --no-install-recommends "${missing[@]}" ||
+		die "cannot install ${missing[*]}"
+}
+
+# install_python_packages REQUIREMENTS
+install_python_packages() {
+	local pip=("$VENV/bin/python" -m pip install -r "$1")
+	"${pip[@]}" --no-index >/dev/null 2>&1 && return
+	install_debian_packages python3 python3-venv
+	say "installing the Python packages of $1 into $VENV"
+	logged venv python3 -m venv "$VENV" && logged pip "${pip[@]}" --no-cache-dir
+}
+
+# install_conda_package PREFIX PACKAGE
+install_conda_package() {
+	local tool stamp=$1/installed-package
+	[ "$(cat "$stamp" 2>/dev/null)" != "$2" ] || return 0
+	for tool in micromamba mamba conda; do
+		have "$tool" || continue
+		say "installing $2 from conda-forge into $1"
+		rm -rf "$1"
+		CONDA_PKGS_DIRS=$CACHE/conda-packages logged conda \
+			"$tool" create -y -p "$1" --override-channels -c conda-forge "$2" || return
+		echo "$2" >"$stamp"
+		return
+	done
+	say "installing $2 needs micromamba, mamba or conda"
+	return 1
+}
