@@ -1,0 +1,397 @@
+"""What llama.cpp expects in the file of each architecture.
+
+An architecture is a row of parts.  A part maps the sizes and a layer's number to entries: a tuple
+is a tensor's shape, row length first, and any other value is metadata.  Later entries win.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+Shape = tuple[int, ...]
+Metadata = bool | int | float | str | list[int] | list[bool]
+Entries = Mapping[str, Shape | Metadata]
+
+CONVOLUTION_TAPS = 4
+
+
+def size(default: int, meaning: str) -> int:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The defaults are the least that keeps rows whole in blocks of 256."""
+
+    layers: int = size(2, "layers")
+    width: int = size(256, "values in an embedding")
+    ffn: int = size(512, "hidden values of a dense feed-forward network")
+    heads: int = size(4, "query heads")
+    kv_heads: int = size(2, "key and value heads")
+    head: int = size(128, "values in a head")
+    vocabulary: int = size(512, "tokens")
+    context: int = size(4096, "positions")
+    window: int = size(32, "positions in a sliding window")
+    period: int = size(2, "in hybrids, every so many layers attend to the whole context")
+    experts: int = size(8, "experts")
+    used_experts: int = size(2, "experts that a token uses")
+    expert_ffn: int = size(256, "hidden values of an expert")
+    state: int = size(128, "values in a row of recurrent state")
+    delta_key_heads: int = size(2, "key heads of a delta net")
+    delta_value_heads: int = size(4, "value heads of a delta net")
+
+    def attends_fully(self, layer: int) -> bool:
+        return layer % self.period == self.period - 1
+
+
+Part = Callable[[Sizes, int], Entries]
+
+
+def join(*parts: Part) -> Part:
+    return lambda s, layer: {k: v for part in parts for k, v in part(s, layer).items()}
+
+
+def fixed(entries: Entries) -> Part:
+    return lambda s, layer: entries
+
+
+def norms(*names: str) -> Part:
+    return lambda s, layer: {f"{name}.weight": (s.width,) for name in names}
+
+
+def biased(part: Part) -> Part:
+    def biases(s: Sizes, layer: int) -> Entries:
+        return {
+            name.replace(".weight", ".bias"): shape[1:] or shape
+            for name, shape in part(s, layer).items()
+            if isinstance(shape, tuple)
+        }
+
+    return join(part, biases)
+
+
+def hybrid(full: Part, otherwise: Part) -> Part:
+    return lambda s, layer: (full if s.attends_fully(layer) else otherwise)(s, layer)
+
+
+def basics(s: Sizes, layer: int) -> Entries:
+    return {
+        "block_count": s.layers,
+        "context_length": s.context,
+        "embedding_length": s.width,
+        "feed_forward_length": s.ffn,
+        "vocab_size": s.vocabulary,
+        "attention.head_count": s.heads,
+        "attention.head_count_kv": s.kv_heads,
+        "attention.key_length": s.head,
+        "attention.value_length": s.head,
+        "attention.layer_norm_rms_epsilon": 1e-5,
+        "rope.dimension_count": s.head,
+        "rope.freq_base": 1e4,
+        "token_embd.weight": (s.width, s.vocabulary),
+        "output_norm.weight": (s.width,),
+        "output.weight": (s.width, s.vocabulary),
+    }
+
+
+def attention(s: Sizes, layer: int) -> Entries:
+    return {
+        "attn_q.weight": (s.width, s.heads * s.head),
+        "attn_k.weight": (s.width, s.kv_heads * s.head),
+        "attn_v.weight": (s.width, s.kv_heads * s.head),
+        "attn_output.weight": (s.heads * s.head, s.width),
+    }
+
+
+def normed_attention(s: Sizes, layer: int) -> Entries:
+    return {**attention(s, layer), "attn_q_norm.weight": (s.head,), "attn_k_norm.weight": (s.head,)}
+
+
+def gated_attention(s: Sizes, layer: int) -> Entries:
+    return {**normed_attention(s, layer), "attn_q.weight": (s.width, 2 * s.heads * s.head)}
+
+
+def latent_attention(s: Sizes, layer: int) -> Entries:
+    query_rank, cache_rank, rotated = 256, 512, 64
+    return {
+        "attention.head_count_kv": 1,
+        "attention.q_lora_rank": query_rank,
+        "attention.kv_lora_rank": cache_rank,
+        "attention.key_length": cache_rank + rotated,
+        "attention.value_length": cache_rank,
+        "attention.key_length_mla": s.head + rotated,
+        "attention.value_length_mla": s.head,
+        "rope.dimension_count": rotated,
+        "attn_q_a.weight": (s.width, query_rank),
+        "attn_q_a_norm.weight": (query_rank,),
+        "attn_q_b.weight": (query_rank, s.heads * (s.head + rotated)),
+        "attn_kv_a_mqa.weight": (s.width, cache_rank + rotated),
+        "attn_kv_a_norm.weight": (cache_rank,),
+        "attn_k_b.weight": (s.head, cache_rank, s.heads),
+        "attn_v_b.weight": (cache_rank, s.head, s.heads),
+        "attn_output.weight": (s.heads * s.head, s.width),
+    }
+
+
+def sliding_window(s: Sizes, layer: int) -> Entries:
+    return {"attention.sliding_window": s.window}
+
+
+def sinks(s: Sizes, layer: int) -> Entries:
+    return {"attn_sinks.weight": (s.heads,)}
+
+
+def half_rotated(s: Sizes, layer: int) -> Entries:
+    return {"rope.dimension_count": s.head // 2}
+
+
+YARN = fixed(
+    {
+        "rope.scaling.type": "yarn",
+        "rope.scaling.factor": 8.0,
+        "rope.scaling.original_context_length": 512,
+    }
+)
+
+
+def glu(suffix: str, width: int, hidden: int, *stack: int) -> Entries:
+    return {
+        f"ffn_gate{suffix}.weight": (width, hidden, *stack),
+        f"ffn_up{suffix}.weight": (width, hidden, *stack),
+        f"ffn_down{suffix}.weight": (hidden, width, *stack),
+    }
+
+
+def dense(s: Sizes, layer: int) -> Entries:
+    return glu("", s.width, s.ffn)
+
+
+def experts(s: Sizes, layer: int) -> Entries:
+    return {
+        "expert_count": s.experts,
+        "expert_used_count": s.used_experts,
+        "expert_feed_forward_length": s.expert_ffn,
+        "ffn_gate_inp.weight": (s.width, s.experts),
+        **glu("_exps", s.width, s.expert_ffn, s.experts),
+    }
+
+
+def experts_and_shared(s: Sizes, layer: int) -> Entries:
+    return {
+        **experts(s, layer),
+        "expert_shared_count": 1,
+        "expert_shared_feed_forward_length": s.expert_ffn,
+        **glu("_shexp", s.width, s.expert_ffn),
+    }
+
+
+def experts_and_gated_shared(s: Sizes, layer: int) -> Entries:
+    return {**experts_and_shared(s, layer), "ffn_gate_inp_shexp.weight": (s.width,)}
+
+
+def dense_then_sigmoid_experts(s: Sizes, layer: int) -> Entries:
+    if layer == 0:
+        return {"leading_dense_block_count": 1, **dense(s, layer)}
+    return {
+        **experts_and_shared(s, layer),
+        "expert_gating_func": 2,
+        "expert_weights_norm": True,
+        "expert_weights_scale": 1.8,
+        "exp_probs_b.bias": (s.experts,),
+    }
+
+
+def recurrence(inner: int, state: int, steps: int, convolved: int) -> Entries:
+    return {
+        "ssm.conv_kernel": CONVOLUTION_TAPS,
+        "ssm.inner_size": inner,
+        "ssm.state_size": state,
+        "ssm.time_step_rank": steps,
+        "ssm_conv1d.weight": (CONVOLUTION_TAPS, convolved),
+    }
+
+
+def delta_net(s: Sizes, layer: int) -> Entries:
+    heads = s.delta_value_heads
+    inner = heads * s.state
+    convolved = inner + 2 * s.delta_key_heads * s.state
+    return {
+        **recurrence(inner, s.state, heads, convolved),
+        "full_attention_interval": s.period,
+        "rope.dimension_count": s.head // 4,
+        "ssm.group_count": s.delta_key_heads,
+        "attn_qkv.weight": (s.width, convolved),
+        "attn_gate.weight": (s.width, inner),
+        "ssm_a": (heads,),
+        "ssm_dt.bias": (heads,),
+        "ssm_norm.weight": (s.state,),
+        "ssm_out.weight": (inner, s.width),
+    }
+
+
+def qwen35_net(s: Sizes, layer: int) -> Entries:
+    pairs = s.head // 8  # that are rotated, shared out among time, height and width
+    return {
+        **delta_net(s, layer),
+        "rope.dimension_sections": [len(range(axis, pairs, 3)) for axis in range(3)] + [0],
+        "ssm_alpha.weight": (s.width, s.delta_value_heads),
+        "ssm_beta.weight": (s.width, s.delta_value_heads),
+    }
+
+
+def qwen3next_net(s: Sizes, layer: int) -> Entries:
+    return {**delta_net(s, layer), "ssm_ba.weight": (s.width, 2 * s.delta_value_heads)}
+
+
+def mamba(s: Sizes, layer: int) -> Entries:
+    inner, state, steps = 2 * s.width, 16, 32
+    return {
+        **recurrence(inner, state, steps, inner),
+        "ssm_in.weight": (s.width, 2 * inner),
+        "ssm_conv1d.bias": (inner,),
+        "ssm_x.weight": (inner, steps + 2 * state),
+        "ssm_dt.weight": (steps, inner),
+        "ssm_dt.bias": (inner,),
+        "ssm_a": (state, inner),
+        "ssm_d": (inner,),
+        "ssm_out.weight": (inner, s.width),
+    }
+
+
+def mamba2_heads(s: Sizes) -> int:
+    return 2 * s.width // 64
+
+
+def mamba2(s: Sizes, layer: int) -> Entries:
+    inner, heads = 2 * s.width, mamba2_heads(s)
+    convolved = inner + 2 * s.state
+    return {
+        **recurrence(inner, s.state, heads, convolved),
+        "ssm.group_count": 1,
+        "ssm_in.weight": (s.width, inner + convolved + heads),
+        "ssm_conv1d.bias": (convolved,),
+        "ssm_dt.bias": (heads,),
+        "ssm_a": (1, heads),
+        "ssm_d": (1, heads),
+        "ssm_norm.weight": (inner, 1),
+        "ssm_out.weight": (inner, s.width),
+    }
+
+
+def mamba2_model(s: Sizes, layer: int) -> Entries:
+    """llama.cpp reads the mixer's heads from attention's keys."""
+    return dict.fromkeys(("attention.head_count", "attention.head_count_kv"), mamba2_heads(s))
+
+
+def granite_model(s: Sizes, layer: int) -> Entries:
+    return {
+        "attention.head_count_kv": [s.kv_heads * s.attends_fully(i) for i in range(s.layers)],
+        "embedding_scale": 1.5,
+        "residual_scale": 0.75,
+        "logit_scale": 1.25,
+    }
+
+
+def gemma3_model(s: Sizes, layer: int) -> Entries:
+    return {"attention.sliding_window_pattern": s.period}
+
+
+GEMMA4_LAYER_INPUT = 256
+
+
+def gemma4_model(s: Sizes, layer: int) -> Entries:
+    """Layers that attend fully have heads of twice the size."""
+    lengths = ("attention.key_length", "attention.value_length", "rope.dimension_count")
+    return {
+        **{key: 2 * s.head for key in lengths},
+        **{f"{key}_swa": s.head for key in lengths},
+        "attention.shared_kv_layers": 0,
+        "attention.sliding_window_pattern": [not s.attends_fully(i) for i in range(s.layers)],
+        "embedding_length_per_layer_input": GEMMA4_LAYER_INPUT,
+        "final_logit_softcapping": 30.0,
+        "rope.freq_base_swa": 1e3,
+        "per_layer_token_embd.weight": (s.layers * GEMMA4_LAYER_INPUT, s.vocabulary),
+        "per_layer_model_proj.weight": (s.width, s.layers * GEMMA4_LAYER_INPUT),
+        "per_layer_proj_norm.weight": (GEMMA4_LAYER_INPUT,),
+        "rope_freqs.weight": (s.head,),
+    }
+
+
+def gemma4_layer(s: Sizes, layer: int) -> Entries:
+    return {
+        **normed_attention(replace(s, head=s.head << s.attends_fully(layer)), layer),
+        "inp_gate.weight": (s.width, GEMMA4_LAYER_INPUT),
+        "proj.weight": (GEMMA4_LAYER_INPUT, s.width),
+        "post_norm.weight": (s.width,),
+        "layer_output_scale.weight": (1,),
+    }
+
+
+def gpt2_model(s: Sizes, layer: int) -> Entries:
+    return {
+        **basics(replace(s, kv_heads=s.heads, head=s.width // s.heads), layer),
+        "attention.layer_norm_epsilon": 1e-5,
+        "position_embd.weight": (s.width, s.context),
+        "output_norm.bias": (s.width,),
+    }
+
+
+def gpt2_layer(s: Sizes, layer: int) -> Entries:
+    return {
+        **norms("attn_norm", "ffn_norm")(s, layer),
+        "attn_qkv.weight": (s.width, 3 * s.width),
+        "attn_output.weight": (s.width, s.width),
+        "ffn_up.weight": (s.width, s.ffn),
+        "ffn_down.weight": (s.ffn, s.width),
+    }
+
+
+@dataclass(frozen=True)
+class Architecture:
+    layer: tuple[Part, ...]
+    model: tuple[Part, ...] = ()  # what lies outside the layers, beyond the basics
+
+
+FFN_NORM = norms("ffn_norm")
+POST_NORM = norms("post_attention_norm")
+GEMMA_NORMS = norms("post_attention_norm", "ffn_norm", "post_ffw_norm")
+QWEN35 = join(hybrid(gated_attention, qwen35_net), POST_NORM)
+QWEN3NEXT = join(hybrid(gated_attention, qwen3next_net), POST_NORM)
+
+ARCHITECTURES = {
+    "llama": Architecture((attention, FFN_NORM, dense)),
+    "qwen3": Architecture((normed_attention, FFN_NORM, dense)),
+    "qwen3moe": Architecture((normed_attention, FFN_NORM, experts)),
+    "qwen35": Architecture((QWEN35, dense)),
+    "qwen35moe": Architecture((QWEN35, experts_and_gated_shared)),
+    "qwen3next": Architecture((QWEN3NEXT, experts_and_gated_shared)),
+    "gpt-oss": Architecture(
+        (biased(attention), sinks, POST_NORM, biased(experts)), (sliding_window, YARN)
+    ),
+    "gemma3": Architecture((normed_attention, GEMMA_NORMS, dense), (sliding_window, gemma3_model)),
+    "gemma4": Architecture((gemma4_layer, GEMMA_NORMS, dense), (sliding_window, gemma4_model)),
+    "deepseek2": Architecture((latent_attention, FFN_NORM, dense_then_sigmoid_experts)),
+    "glm4moe": Architecture(
+        (normed_attention, POST_NORM, dense_then_sigmoid_experts), (half_rotated,)
+    ),
+    "mamba": Architecture((mamba,)),
+    "mamba2": Architecture((mamba2,), (mamba2_model,)),
+    "granitehybrid": Architecture((hybrid(attention, mamba2), FFN_NORM, dense), (granite_model,)),
+    "gpt2": Architecture((biased(gpt2_layer),), (gpt2_model,)),
+}
+
+
+def describe(name: str, sizes: Sizes) -> tuple[dict[str, Metadata], dict[str, Shape]]:
+    """Returns the metadata and the tensors' shapes, by their names in the file."""
+    architecture = ARCHITECTURES[name]
+    layer = join(norms("attn_norm"), *architecture.layer)
+    sections = {"": join(basics, *architecture.model)(sizes, 0)}
+    sections |= {f"blk.{i}.": layer(sizes, i) for i in range(sizes.layers)}
+    metadata: dict[str, Metadata] = {}
+    shapes: dict[str, Shape] = {}
+    for prefix, entries in sections.items():
+        for key, value in entries.items():
+            if isinstance(value, tuple):
+                shapes[prefix + key] = value
+            else:
+                metadata[f"{name}.{key}"] = value
+    return metadata, shapes
