@@ -1,4 +1,4 @@
-# An op's host half is NAME.c.  If its kernel is in C, that is NAME.gpu.c, listed in GPU_OBJECTS.
+# An op's host half is NAME.c.  If its kernel is in C, that is NAME.gpu.c, listed in C_KERNELS.
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/activations.c dispatch/ops/activations.h \
 	dispatch/ops/get_rows.c \
@@ -9,4 +9,15 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/products.h \
 	dispatch/ops/transfer.c \
 	dispatch/ops/weights.h
+
+C_KERNELS = copy map rope rows
+GPU_OBJECTS += $(C_KERNELS:%=dispatch/ops/%.gpu.o)
+dispatch_libdispatch_a_SOURCES += \
+	dispatch/ops/copy.c dispatch/ops/copy.h \
+	dispatch/ops/functions.h dispatch/ops/kernel.h dispatch/ops/layout.h \
+	dispatch/ops/grid.c dispatch/ops/grid.h \
+	dispatch/ops/map.c \
+	dispatch/ops/rope.c dispatch/ops/rope_args.h \
+	dispatch/ops/rows.c dispatch/ops/rows_args.h \
+	dispatch/ops/walk.c dispatch/ops/walk.h dispatch/ops/walk_args.h
 EXTRA_DIST += $(wildcard $(srcdir)/dispatch/ops/*.gpu.c)

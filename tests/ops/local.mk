@@ -6,11 +6,16 @@ OP_TEST_LIBS = tests/ops/libtrial.a formats/libformats.a $(GGML_LIBS) $(CMOCKA_L
 check_LIBRARIES += tests/ops/libtrial.a
 tests_ops_libtrial_a_SOURCES = tests/ops/blocks.c tests/ops/blocks.h tests/ops/trial.c \
 	tests/ops/trial.h
+tests_ops_libtrial_a_SOURCES += tests/ops/layouts.c tests/ops/layouts.h
 
 # A program without variables of its own is built from NAME.c and linked with these.
 LDADD = $(OP_TEST_LIBS)
 AM_DEFAULT_SOURCE_EXT = .c
 OP_TESTS = \
+	tests/ops/copies.test \
+	tests/ops/elementwise.test \
+	tests/ops/rope.test \
+	tests/ops/rows.test \
 	tests/ops/formats.test
 
 check_PROGRAMS += $(OP_TESTS) tools/recover-grids

@@ -138,7 +138,8 @@ static void place(struct ggml_tensor *tensor)
 	if (!tensor || tensor->buffer)
 		return;
 	for (int i = 0; i < GGML_MAX_SRC; i++)
-		place(tensor->src[i]);
+		if (tensor->src[i] != tensor) /* a cast is its own second source */
+			place(tensor->src[i]);
 	place(tensor->view_src);
 	assert_true(trial.count < MAX_TENSORS);
 	trial.placed[trial.count++] = (struct placement){ tensor, tensor->data };

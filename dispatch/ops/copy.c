@@ -1,0 +1,227 @@
+/* The ops that move elements, and may change their format on the way. */
+#include "dispatch/ops/copy.h"
+
+#include "dispatch/ops/walk.h"
+#include "dispatch/ops/weights.h"
+
+#define MAX_MOVE_BYTES 16
+#define DECODE_PIECE_VALUES (UINT64_C(1) << 28) /* within a row of GET_ROWS */
+
+static bool has_quantizer(const struct format *format)
+{
+	static const char *const names[] = { "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(format->name, names[i]))
+			return true;
+	return false;
+}
+
+bool can_convert(const struct tensor *from, const struct tensor *to)
+{
+	return from->format == to->format ||
+	       (from->format != &format_i64 &&
+		(element_of(to) != ELEMENT_OTHER || has_quantizer(to->format)));
+}
+
+static struct walk walk_between(const struct tensor *from, const struct tensor *to)
+{
+	return (struct walk){
+		.operands = { [OPERAND_OUT] = { .tensor = *to },
+			      [OPERAND_A] = { .tensor = *from } },
+		.launch = { .reads = { tensor_range(from) }, .writes = { tensor_range(to) } },
+	};
+}
+
+/* These three launch nothing and return false if the operands have no common axes. */
+
+static bool move_bytes(struct plan *plan, struct walk *walk)
+{
+	struct axis *run = &walk->axes[0];
+	char kernel[16];
+
+	walk->in_bytes = true;
+	if (!walk_fold(walk))
+		return false;
+
+	uint32_t unit = min_u64(run->size & -run->size, MAX_MOVE_BYTES);
+
+	*run = (struct axis){ run->size / unit, { unit, unit } };
+	if (run->size == 1) {
+		memmove(run, run + 1, (walk->count - 1) * sizeof(*run));
+		walk->axes[walk->count - 1] = (struct axis){ .size = 1 };
+	}
+	snprintf(kernel, sizeof(kernel), "move_%u", unit);
+	walk->launch.kernel = kernel;
+	walk_launch(plan, walk, 1);
+	walk->launch.kernel = NULL;
+	return true;
+}
+
+static bool convert_elements(struct plan *plan, struct walk *walk)
+{
+	if (!walk_fold(walk))
+		return false;
+	walk->launch.kernel = "convert";
+	walk_launch(plan, walk, walk_item_elements(walk));
+	return true;
+}
+
+static bool quantize_blocks(struct plan *plan, struct walk *walk)
+{
+	const struct format *format = walk->operands[OPERAND_OUT].tensor.format;
+	const struct kernel_name kernel = format_kernel("quantize", 0, format);
+	struct tensor *from = &walk->operands[OPERAND_A].tensor;
+
+	if (!holds_floats(from) || !tensor_has_dense_rows(from) ||
+	    from->ne[0] % format->block_weights)
+		return false;
+	from->ne[0] /= format->block_weights;
+	from->nb[0] *= format->block_weights;
+	if (!walk_fold(walk))
+		return false;
+	walk->axes[0].size *= QUANTIZE_LANES;
+	walk->launch.kernel = kernel.text;
+	walk_launch(plan, walk, 1);
+	walk->launch.kernel = NULL;
+	return true;
+}
+
+/* GET_ROWS of a table with one row, which any word chooses: the data serve as their own index. */
+static bool decode_blocks(struct plan *plan, const struct tensor *from, const struct tensor *to)
+{
+	const struct format *format = from->format;
+
+	if (!holds_f32(to) || !is_packed(from) || !is_packed(to))
+		return false;
+	for (uint64_t done = 0; done < tensor_elements(to); done += DECODE_PIECE_VALUES) {
+		const uint64_t row[] = { min_u64(tensor_elements(to) - done, DECODE_PIECE_VALUES),
+					 1, 1, 1 };
+		struct node node = {
+			.out = packed_tensor(&format_f32, row),
+			.src = { packed_tensor(format, row),
+				 { &format_i32, .ne = { 1, 1, 1, 1 } } },
+		};
+
+		node.out.address = to->address + done * sizeof(float);
+		node.src[0].address =
+			from->address + done / format->block_weights * format->block_bytes;
+		node.src[1].address = align_up(from->address, sizeof(int32_t));
+		lower_get_rows(plan, &node);
+	}
+	return true;
+}
+
+static bool convert_directly(struct plan *plan, const struct tensor *from, const struct tensor *to)
+{
+	struct walk walk = walk_between(from, to);
+
+	if (from->format == to->format)
+		return move_bytes(plan, &walk);
+	if (format_is_quantized(from->format))
+		return decode_blocks(plan, from, to);
+	return format_is_quantized(to->format) ? quantize_blocks(plan, &walk)
+					       : convert_elements(plan, &walk);
+}
+
+/* A copy in the arena as one long row, which has common axes with any shape. */
+static struct tensor staged(struct plan *plan, const struct tensor *from,
+			    const struct format *format)
+{
+	struct tensor row = packed_tensor(format, (uint64_t[]){ tensor_elements(from), 1, 1, 1 });
+
+	row.address = plan_temporary(plan, row.nb[1]).start;
+	convert_directly(plan, from, &row);
+	return row;
+}
+
+void launch_convert(struct plan *plan, const struct tensor *from, const struct tensor *to)
+{
+	struct tensor source = *from;
+
+	if (!tensor_elements(to) || convert_directly(plan, &source, to))
+		return;
+	if (source.format == to->format ||
+	    (format_is_quantized(source.format) && !is_packed(&source))) {
+		source = staged(plan, &source, source.format);
+		if (convert_directly(plan, &source, to))
+			return;
+	}
+	source = staged(plan, &source, &format_f32);
+	convert_directly(plan, &source, to);
+}
+
+const char *lower_copy(struct plan *plan, const struct node *node)
+{
+	if (!can_convert(&node->src[0], &node->out))
+		return REFUSE_TYPES;
+	if (tensor_elements(&node->src[0]) != tensor_elements(&node->out))
+		return REFUSE_SHAPES;
+	launch_convert(plan, &node->src[0], &node->out);
+	return NULL;
+}
+
+const char *lower_repeat(struct plan *plan, const struct node *node)
+{
+	struct walk walk = walk_between(&node->src[0], &node->out);
+
+	if (node->src[0].format != node->out.format)
+		return REFUSE_TYPES;
+	walk.operands[OPERAND_A].repeated_to = node->out.ne;
+	return repeats_to(&node->src[0], node->out.ne) && move_bytes(plan, &walk) ? NULL
+										  : REFUSE_SHAPES;
+}
+
+const char *lower_set_rows(struct plan *plan, const struct node *node)
+{
+	const struct tensor *from = &node->src[0], *ids = &node->src[1], *table = &node->out;
+	const struct tensor chosen = one_per_row(ids);
+	const uint64_t blocks[] = { from->ne[0] / table->format->block_weights, from->ne[1],
+				    from->ne[2], from->ne[3] };
+	bool quantized = has_quantizer(table->format);
+	struct walk walk = walk_between(from, table);
+	struct tensor *to = &walk.operands[OPERAND_OUT].tensor;
+
+	if (!holds_floats(from) || !(quantized || holds_floats(table)) ||
+	    (ids->format != &format_i32 && ids->format != &format_i64))
+		return REFUSE_TYPES;
+	if (!tensor_elements(from))
+		return NULL;
+	*to = walk_table(&walk, table, from->ne[1]);
+	if (!same_shape(from, to) || !repeats_to(&chosen, blocks) || ids->ne[3] != 1)
+		return REFUSE_SHAPES;
+	walk.operands[OPERAND_IDS].tensor = chosen;
+	walk.operands[OPERAND_IDS].repeated_to = blocks;
+	walk.launch.reads[1] = tensor_range(ids);
+	return (quantized ? quantize_blocks : convert_elements)(plan, &walk) ? NULL
+									     : REFUSE_STRIDES;
+}
+
+/* The first source, with the second written over a view of it that the parameters give. */
+const char *lower_set(struct plan *plan, const struct node *node)
+{
+	enum {
+		STRIDE_1,
+		STRIDE_2,
+		STRIDE_3,
+		OFFSET,
+		IN_PLACE
+	};
+	const struct tensor *base = &node->src[0], *out = &node->out;
+	struct tensor window = node->src[1];
+
+	if (base->format != out->format || window.format != out->format ||
+	    format_is_quantized(out->format))
+		return REFUSE_TYPES;
+	window.address = out->address + (uint32_t)node->params[OFFSET];
+	window.nb[0] = out->format->block_bytes;
+	for (int i = STRIDE_1; i <= STRIDE_3; i++)
+		window.nb[i + 1] = (uint32_t)node->params[i];
+	if (!same_shape(base, out) || !is_packed(out) ||
+	    tensor_range(&window).end > tensor_range(out).end)
+		return REFUSE_SHAPES;
+	if (!node->params[IN_PLACE])
+		launch_convert(plan, base, out);
+	launch_convert(plan, &node->src[1], &window);
+	return NULL;
+}

@@ -1,0 +1,15 @@
+#ifndef DISPATCH_OPS_COPY_H
+#define DISPATCH_OPS_COPY_H
+
+#include "dispatch/plan.h"
+
+/* To the same format; else from any but i64 to f32, f16, bf16, i32 or a format of the KV cache. */
+bool can_convert(const struct tensor *from, const struct tensor *to);
+
+/*
+ * Copies elements in their order, between any shapes and strides of the same count.  Two formats
+ * without blocks need no temporary if either tensor has no gaps, or if their shapes are equal.
+ */
+void launch_convert(struct plan *plan, const struct tensor *from, const struct tensor *to);
+
+#endif

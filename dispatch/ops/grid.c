@@ -1,0 +1,108 @@
+#include "dispatch/ops/grid.h"
+
+#define MAX_THREADS 1024
+#define RESIDENT_THREADS_PER_CU 1024
+#define ITEMS_PER_BUSY_THREAD 4
+
+struct divisor divisor_of(uint64_t value)
+{
+	uint32_t shift = log2_up(value);
+	uint64_t excess = (UINT64_C(1) << shift) - value;
+
+	return (struct divisor){ value, value ? (excess << 32) / value + 1 : 0, shift };
+}
+
+enum element element_of(const struct tensor *tensor)
+{
+	static const char *const names[ELEMENT_OTHER] = { "f32", "f16", "bf16", "i32" };
+
+	for (int type = 0; tensor->format && type < ELEMENT_OTHER; type++)
+		if (!strcmp(tensor->format->name, names[type]))
+			return type;
+	return ELEMENT_OTHER;
+}
+
+struct view view_of(const struct tensor *tensor)
+{
+	struct view view = { .address = tensor->address, .type = element_of(tensor) };
+
+	memcpy(view.nb, tensor->nb, sizeof(view.nb));
+	return view;
+}
+
+struct tensor packed_tensor(const struct format *format, const uint64_t ne[4])
+{
+	struct tensor tensor = { .format = format, .nb = { format->block_bytes } };
+
+	memcpy(tensor.ne, ne, sizeof(tensor.ne));
+	tensor.nb[1] = ne[0] / format->block_weights * format->block_bytes;
+	tensor.nb[2] = tensor.nb[1] * ne[1];
+	tensor.nb[3] = tensor.nb[2] * ne[2];
+	return tensor;
+}
+
+bool is_packed(const struct tensor *tensor)
+{
+	const struct tensor packed = packed_tensor(tensor->format, tensor->ne);
+
+	for (int i = 0; i < 4; i++)
+		if (tensor->ne[i] > 1 && tensor->nb[i] != packed.nb[i])
+			return false;
+	return true;
+}
+
+struct launch launch_of(const struct node *node, const char *kernel, const void *args,
+			size_t args_bytes)
+{
+	struct launch launch = {
+		.kernel = kernel,
+		.args = args,
+		.args_bytes = args_bytes,
+		.writes = { tensor_range(&node->out) },
+	};
+
+	for (int i = 0; i < NODE_SOURCES; i++)
+		launch.reads[i] = tensor_range(&node->src[i]);
+	return launch;
+}
+
+static struct grid tile(struct launch *launch, const uint64_t ne[4], uint32_t item_elements,
+			uint32_t lane_shift, uint32_t max_rows)
+{
+	uint64_t items = ne[0] / item_elements;
+	uint32_t whole_wave = div_up(WAVE_LANES, 1u << lane_shift);
+	uint32_t rows = align_up(min_u64(ne[1], max_rows), whole_wave);
+
+	launch->threads = rows << lane_shift;
+	launch->groups[0] = div_up(items, 1u << lane_shift);
+	launch->groups[1] = div_up(ne[1], rows);
+	/* Kernels count in 31 bits, and plan_launch refuses a grid that does not. */
+	launch->groups[2] = (items | ne[1]) > INT32_MAX ? UINT64_MAX : ne[2] * ne[3];
+	return (struct grid){ items, ne[1], divisor_of(ne[2]), lane_shift, rows, item_elements };
+}
+
+struct grid grid_of_items(struct launch *launch, const uint64_t ne[4], uint32_t item_elements,
+			  uint32_t max_lanes)
+{
+	uint32_t lane_shift = log2_up(min_u64(ne[0] / item_elements, max_lanes));
+
+	return tile(launch, ne, item_elements, lane_shift, div_up(TILE_THREADS, 1u << lane_shift));
+}
+
+/* Few rows are a matter of latency, so they spread out; many do better with fewer barriers. */
+struct grid grid_of_rows(const struct plan *plan, struct launch *launch, const uint64_t ne[4],
+			 bool wide)
+{
+	uint32_t item_elements = wide ? WIDE : 1;
+	uint64_t lanes = ne[0] / item_elements;
+
+	if (lanes * ne[1] * ne[2] * ne[3] > (uint64_t)plan->cu_count * RESIDENT_THREADS_PER_CU)
+		lanes /= ITEMS_PER_BUSY_THREAD;
+
+	uint32_t lane_shift = log2_up(min_u64(max_u64(lanes, WAVE_LANES), MAX_THREADS));
+	struct grid grid = tile(launch, ne, item_elements, lane_shift,
+				lane_shift == WAVE_SHIFT ? TILE_THREADS / WAVE_LANES : 1);
+
+	launch->groups[0] = 1;
+	return grid;
+}

@@ -1,0 +1,43 @@
+/* How a kernel in C finds its data.  Both halves of an op include this. */
+#ifndef DISPATCH_OPS_LAYOUT_H
+#define DISPATCH_OPS_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WAVE_SHIFT 5
+#define WAVE_LANES (1 << WAVE_SHIFT)
+#define WIDE 4 /* elements that a thread takes at once from dense rows */
+
+/* Divides numbers below 2^31 by a multiplication. */
+struct divisor {
+	uint32_t value, multiplier, shift;
+};
+
+enum element {
+	ELEMENT_F32,
+	ELEMENT_F16,
+	ELEMENT_BF16,
+	ELEMENT_I32,
+	ELEMENT_OTHER
+};
+
+struct view {
+	uint64_t address; /* 0 for an operand that is absent */
+	uint64_t nb[4];
+	enum element type;
+};
+
+/*
+ * A group is a tile of the two inner dimensions, so the outer two cost only scalar work.  Along a
+ * row a thread takes an item, which is one element or WIDE of them.
+ */
+struct grid {
+	uint32_t items, rows; /* sizes of the inner dimensions */
+	struct divisor planes; /* size of the third */
+	uint32_t lane_shift; /* log2 of a tile's items */
+	uint32_t tile_rows;
+	uint32_t item_elements;
+};
+
+#endif

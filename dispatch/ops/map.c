@@ -1,0 +1,67 @@
+/* Element-wise ops: the kernel map_NAME, over the operands that each kind of op has. */
+#include <stdio.h>
+
+#include "dispatch/ops/walk.h"
+
+#define GLU_SWAPPED 1 /* the parameter */
+
+/* The caller has set the inputs. */
+static const char *launch_map(struct plan *plan, const struct node *node, struct walk *walk)
+{
+	char kernel[32];
+
+	walk->operands[OPERAND_OUT].tensor = node->out;
+	for (int i = 0; i < OPERANDS; i++) {
+		const struct tensor *tensor = &walk->operands[i].tensor;
+
+		if (!tensor->format)
+			continue;
+		if (i == OPERAND_IDS ? tensor->format != &format_i32 : !holds_floats(tensor))
+			return REFUSE_TYPES;
+		if (i >= OPERAND_B ? !repeats_to(tensor, node->out.ne)
+				   : !same_shape(tensor, &node->out))
+			return REFUSE_SHAPES;
+		walk->operands[i].repeated_to = node->out.ne;
+	}
+	if (!walk_fold(walk))
+		return REFUSE_SHAPES;
+	snprintf(kernel, sizeof(kernel), "map_%s", node->op->name);
+	memcpy(walk->args.params, node->params, sizeof(walk->args.params));
+	walk->launch = launch_of(node, kernel, NULL, 0);
+	walk_launch(plan, walk, walk_item_elements(walk));
+	return NULL;
+}
+
+const char *lower_map(struct plan *plan, const struct node *node)
+{
+	struct walk walk = { .operands = { [OPERAND_A] = { .tensor = node->src[0] },
+					   [OPERAND_B] = { .tensor = node->src[1] } } };
+
+	return launch_map(plan, node, &walk);
+}
+
+/* With one source, the gate and the value are the halves of each row. */
+const char *lower_glu(struct plan *plan, const struct node *node)
+{
+	struct node split = *node;
+
+	if (!node->src[1].format) {
+		split.src[0].ne[0] /= 2;
+		split.src[1] = split.src[0];
+		split.src[!node->params[GLU_SWAPPED]].address +=
+			split.src[0].ne[0] * split.src[0].nb[0];
+	}
+	return lower_map(plan, &split);
+}
+
+const char *lower_add_id(struct plan *plan, const struct node *node)
+{
+	const struct tensor *table = &node->src[1], *ids = &node->src[2];
+	struct walk walk = { .operands = { [OPERAND_A] = { .tensor = node->src[0] } } };
+
+	if (!table->ne[1] || tensor_rows(table) != table->ne[1] || ids->ne[2] * ids->ne[3] != 1)
+		return REFUSE_SHAPES;
+	walk.operands[OPERAND_B].tensor = walk_table(&walk, table, 1);
+	walk.operands[OPERAND_IDS].tensor = one_per_row(ids);
+	return launch_map(plan, node, &walk);
+}

@@ -1,0 +1,134 @@
+/* Element-wise ops.  Each is an expression in a, b and the node's float parameters p. */
+#include "dispatch/ops/functions.h"
+#include "dispatch/ops/walk_args.h"
+
+enum inputs {
+	NO_INPUT,
+	ONE_INPUT,
+	TWO_INPUTS,
+	TWO_INPUTS_BY_ID
+};
+
+typedef float expression(float a, float b, const float *p);
+
+INLINE void map(const struct walk_args *args, enum inputs inputs, expression *evaluate, int n)
+{
+	const struct view *out = &args->views[OPERAND_OUT], *first = &args->views[OPERAND_A];
+	const struct view *second = &args->views[OPERAND_B];
+	struct place place = grid_place(&args->grid);
+	f32x4 a = 0, b = 0, result = 0;
+
+	if (!grid_holds(&args->grid, place))
+		return;
+	if (inputs >= ONE_INPUT)
+		a = load(first->type, item_address(first, place, n), n);
+	if (inputs >= TWO_INPUTS) {
+		uint64_t address = item_address(second, place, n);
+
+		if (inputs == TWO_INPUTS_BY_ID) {
+			uint32_t id =
+				GLOBAL(uint32_t, item_address(&args->views[OPERAND_IDS], place, n));
+
+			address += min_u32(id, args->table_rows - 1) * args->table_row_bytes;
+		}
+		b = n == 1 || second->nb[0] ? load(second->type, address, n)
+					    : load(second->type, address, 1);
+	}
+	UNROLLED
+	for (int i = 0; i < n; i++)
+		result[i] = evaluate(a[i], b[i], args->params);
+	store(out->type, item_address(out, place, n), result, n);
+}
+
+#define MAP(name, inputs, value) \
+	INLINE float evaluate_##name(float a, float b, const float *p) \
+	{ \
+		(void)a, (void)b, (void)p; \
+		return value; \
+	} \
+	KERNEL_OF_ITEMS(map_##name, struct walk_args, map, &args, inputs, evaluate_##name)
+
+INLINE float clamp(float x, float low, float high)
+{
+	return __builtin_fmaxf(__builtin_fminf(x, high), low);
+}
+
+INLINE float relu(float x)
+{
+	return x > 0 ? x : 0;
+}
+
+INLINE float hard_sigmoid(float x)
+{
+	return clamp((x + 3) * (1 / 6.f), 0, 1);
+}
+
+INLINE float swish(float x, float sharpness)
+{
+	return x * sigmoid(sharpness * x);
+}
+
+/* The usual approximation, since (1 + tanh u) / 2 is the sigmoid of 2u. */
+INLINE float gelu(float x)
+{
+	return swish(x, 1.59576912f * (1 + 0.044715f * x * x));
+}
+
+INLINE float gelu_quick(float x)
+{
+	return swish(x, 1.702f);
+}
+
+INLINE float xielu(float x, float alpha_n, float alpha_p, float beta, float eps)
+{
+	return beta * x + (x > 0 ? alpha_p * x * x
+				 : alpha_n * (exponential_minus_1(__builtin_fminf(x, eps)) - x));
+}
+
+/* clang-format off */
+MAP(FILL,	 NO_INPUT,	   p[0])
+
+MAP(ABS,	 ONE_INPUT,	   __builtin_fabsf(a))
+MAP(CEIL,	 ONE_INPUT,	   __builtin_ceilf(a))
+MAP(CLAMP,	 ONE_INPUT,	   clamp(a, p[0], p[1]))
+MAP(COS,	 ONE_INPUT,	   __builtin_amdgcn_cosf(turns(a)))
+MAP(ELU,	 ONE_INPUT,	   a > 0 ? a : exponential_minus_1(a))
+MAP(EXP,	 ONE_INPUT,	   exponential(a))
+MAP(EXPM1,	 ONE_INPUT,	   exponential_minus_1(a))
+MAP(FLOOR,	 ONE_INPUT,	   __builtin_floorf(a))
+MAP(GELU,	 ONE_INPUT,	   gelu(a))
+MAP(GELU_ERF,	 ONE_INPUT,	   a * normal_cdf(a))
+MAP(GELU_QUICK,	 ONE_INPUT,	   gelu_quick(a))
+MAP(HARDSIGMOID, ONE_INPUT,	   hard_sigmoid(a))
+MAP(HARDSWISH,	 ONE_INPUT,	   a * hard_sigmoid(a))
+MAP(LEAKY_RELU,	 ONE_INPUT,	   a > 0 ? a : a * p[0])
+MAP(LOG,	 ONE_INPUT,	   __builtin_logf(a))
+MAP(NEG,	 ONE_INPUT,	   -a)
+MAP(RELU,	 ONE_INPUT,	   relu(a))
+MAP(ROUND,	 ONE_INPUT,	   __builtin_roundf(a))
+MAP(SCALE,	 ONE_INPUT,	   a * p[0] + p[1])
+MAP(SGN,	 ONE_INPUT,	   (a > 0) - (a < 0))
+MAP(SIGMOID,	 ONE_INPUT,	   sigmoid(a))
+MAP(SILU,	 ONE_INPUT,	   swish(a, 1))
+MAP(SIN,	 ONE_INPUT,	   __builtin_amdgcn_sinf(turns(a)))
+MAP(SOFTPLUS,	 ONE_INPUT,	   softplus(a))
+MAP(SQR,	 ONE_INPUT,	   a * a)
+MAP(SQRT,	 ONE_INPUT,	   __builtin_sqrtf(a))
+MAP(STEP,	 ONE_INPUT,	   a > 0)
+MAP(TANH,	 ONE_INPUT,	   hyperbolic_tangent(a))
+MAP(TRUNC,	 ONE_INPUT,	   __builtin_truncf(a))
+MAP(XIELU,	 ONE_INPUT,	   xielu(a, p[1], p[2], p[3], p[4]))
+
+MAP(ADD,	 TWO_INPUTS,	   a + b)
+MAP(ADD_ID,	 TWO_INPUTS_BY_ID, a + b)
+MAP(DIV,	 TWO_INPUTS,	   a / b)
+MAP(MUL,	 TWO_INPUTS,	   a * b)
+MAP(SUB,	 TWO_INPUTS,	   a - b)
+
+MAP(GEGLU,	 TWO_INPUTS,	   gelu(a) * b)
+MAP(GEGLU_ERF,	 TWO_INPUTS,	   a * normal_cdf(a) * b)
+MAP(GEGLU_QUICK, TWO_INPUTS,	   gelu_quick(a) * b)
+MAP(REGLU,	 TWO_INPUTS,	   relu(a) * b)
+MAP(SWIGLU,	 TWO_INPUTS,	   swish(a, 1) * b)
+MAP(SWIGLU_OAI,	 TWO_INPUTS,	   swish(__builtin_fminf(a, p[3]), p[2]) * (clamp(b, -p[3], p[3]) + 1))
+/* clang-format on */

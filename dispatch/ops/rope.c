@@ -1,0 +1,101 @@
+#include <math.h>
+
+#include "dispatch/ops/grid.h"
+#include "dispatch/ops/rope_args.h"
+
+enum parameter {
+	DIMENSIONS = 1,
+	MODE,
+	ORIGINAL_CONTEXT = 4,
+	BASE,
+	FREQUENCY_SCALE,
+	EXTRAPOLATION,
+	ATTENTION_FACTOR,
+	BETA_FAST,
+	BETA_SLOW,
+	SECTIONS,
+	FIRST_DIMENSION = SECTIONS + ROPE_AXES,
+};
+
+/* The pair that makes this many turns over the context that the model was trained on. */
+static float pair_that_turns(const struct node *node, float turns)
+{
+	float wavelengths = node->params[ORIGINAL_CONTEXT] / (turns * 2 * (float)M_PI);
+
+	return node->params[DIMENSIONS] * logf(wavelengths) / (2 * logf(node_float(node, BASE)));
+}
+
+static void set_frequencies(struct rope_args *args, const struct node *node)
+{
+	args->ratio = powf(node_float(node, BASE), -2.0f / node->params[DIMENSIONS]);
+	args->interpolation = node_float(node, FREQUENCY_SCALE);
+	args->extrapolation = node_float(node, EXTRAPOLATION);
+	args->magnitude = node_float(node, ATTENTION_FACTOR);
+	if (!args->extrapolation)
+		return;
+
+	float start = floorf(pair_that_turns(node, node_float(node, BETA_FAST)));
+	float end = ceilf(pair_that_turns(node, node_float(node, BETA_SLOW)));
+
+	args->ramp_start = fmaxf(start, 0);
+	args->ramp_length =
+		fmaxf(fminf(end, node->params[DIMENSIONS] - 1.0f) - args->ramp_start, 0.001f);
+	args->magnitude *= 1 + 0.1f * logf(1 / args->interpolation);
+}
+
+static bool set_sections(struct rope_args *args, const struct node *node)
+{
+	uint64_t sum = 0;
+
+	for (int axis = 0; axis < ROPE_AXES; axis++) {
+		args->sections[axis] = node->params[SECTIONS + axis];
+		sum += args->sections[axis];
+	}
+	args->cycle = divisor_of(sum);
+	return sum && sum <= node->out.ne[0];
+}
+
+const char *lower_rope(struct plan *plan, const struct node *node)
+{
+	const struct tensor *x = &node->src[0], *positions = &node->src[1],
+			    *factors = &node->src[2];
+	const struct tensor *out = &node->out;
+	uint32_t mode = node->params[MODE], dimensions = node->params[DIMENSIONS];
+	struct rope_args args = {
+		.out = view_of(out),
+		.x = view_of(x),
+		.positions = positions->address,
+		.factors = factors->address,
+		.mode = mode,
+		.first = node->params[FIRST_DIMENSION],
+		.pairs = mode == ROPE_VISION ? dimensions : dimensions / 2,
+	};
+	struct launch launch = launch_of(node, "rope", &args, sizeof(args));
+	bool sectioned = mode == ROPE_SECTIONS || mode == ROPE_VISION || mode == ROPE_INTERLEAVED;
+
+	if (sectioned ? !set_sections(&args, node) : mode != ROPE_ADJACENT && mode != ROPE_HALVES)
+		return "its mode is not understood";
+	if (!holds_floats(x) || !holds_floats(out) || positions->format != &format_i32 ||
+	    (factors->format && !holds_f32(factors)))
+		return REFUSE_TYPES;
+	if (!same_shape(x, out) || (x->ne[0] | dimensions | args.first) % 2 ||
+	    args.first + 2 * (uint64_t)args.pairs > x->ne[0] ||
+	    positions->ne[0] < x->ne[2] * (sectioned ? ROPE_AXES : 1) ||
+	    (factors->format && factors->ne[0] < args.pairs))
+		return REFUSE_SHAPES;
+	if (!tensor_has_dense_rows(positions) ||
+	    (factors->format && !tensor_has_dense_rows(factors)))
+		return REFUSE_STRIDES;
+	if (args.pairs > ROPE_MAX_PAIRS)
+		return "it rotates too many dimensions";
+
+	const uint64_t pairs[] = { x->ne[0] / 2, x->ne[1], x->ne[2], x->ne[3] };
+	bool wide = has_wide_rows(x) && has_wide_rows(out) &&
+		    (pairs[0] | args.pairs | args.first / 2) % WIDE == 0;
+
+	if (args.pairs)
+		set_frequencies(&args, node);
+	args.grid = grid_of_items(&launch, pairs, wide ? WIDE : 1, TILE_THREADS);
+	plan_launch(plan, &launch);
+	return NULL;
+}

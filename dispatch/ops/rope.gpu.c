@@ -1,0 +1,125 @@
+/* A group works out one token's angles once, then rotates a tile of its heads. */
+#include "dispatch/ops/functions.h"
+#include "dispatch/ops/rope_args.h"
+
+LDS __attribute__((aligned(16))) float cosines[ROPE_MAX_PAIRS], sines[ROPE_MAX_PAIRS];
+
+struct frequency {
+	uint32_t axis; /* whose position turns the pair */
+	uint32_t steps; /* of the ratio */
+};
+
+INLINE struct frequency frequency_of(const struct rope_args *args, uint32_t pair)
+{
+	struct frequency frequency = { 0, pair };
+
+	if (!(args->mode & ROPE_SECTIONS))
+		return frequency;
+
+	uint32_t sector = modulo(pair, args->cycle), start = 0;
+
+	if (args->mode == ROPE_INTERLEAVED) {
+		frequency.axis = ROPE_AXES - 1;
+		UNROLLED
+		for (uint32_t axis = 0; axis < 3; axis++)
+			if (sector % 3 == axis && sector < 3 * args->sections[axis])
+				frequency.axis = axis;
+		return frequency;
+	}
+	UNROLLED
+	for (uint32_t axis = 0; axis < ROPE_AXES; axis++) {
+		/* In vision a section starts its frequencies anew, unless it follows an empty one.
+		 */
+		bool anew = args->mode == ROPE_VISION && (!axis || args->sections[axis - 1]);
+
+		if (sector >= start)
+			frequency = (struct frequency){ axis, anew ? sector - start : pair };
+		start += args->sections[axis];
+	}
+	return frequency;
+}
+
+/*
+ * Rounds after each step, as the CPU does.  A power would be nearer the truth, but far into a long
+ * context it is visibly not the angle that other backends and saved caches have.
+ */
+INLINE float multiply_in_turn(float value, float ratio, uint32_t steps)
+{
+	for (; steps >= 8; steps -= 8)
+		value = value * ratio * ratio * ratio * ratio * ratio * ratio * ratio * ratio;
+	UNROLLED
+	for (uint32_t i = 0; i < 7; i++)
+		value *= i < steps ? ratio : 1;
+	return value;
+}
+
+INLINE float angle_of(const struct rope_args *args, uint32_t token, uint32_t pair)
+{
+	struct frequency frequency = frequency_of(args, pair);
+	uint64_t index = (uint64_t)frequency.axis * args->grid.planes.value + token;
+	float position = GLOBAL(int32_t, args->positions + index * sizeof(int32_t));
+	float angle = multiply_in_turn(position, args->ratio, frequency.steps);
+
+	if (args->factors)
+		angle /= GLOBAL(float, args->factors + pair * sizeof(float));
+	if (!args->extrapolation)
+		return angle * args->interpolation;
+
+	float ramp = __builtin_amdgcn_fmed3f((pair - args->ramp_start) / args->ramp_length, 0, 1);
+	float mix = (1 - ramp) * args->extrapolation;
+
+	return angle * args->interpolation * (1 - mix) + angle * mix;
+}
+
+/* A thread has n whole pairs, so the output may be the input. */
+INLINE void rotate(const struct rope_args *args, int n)
+{
+	const struct grid *grid = &args->grid;
+	struct place place = grid_place(grid);
+
+	for (uint32_t pair = thread_id(); pair < args->pairs;
+	     pair += grid->tile_rows << grid->lane_shift) {
+		float angle = turns(angle_of(args, place.i2, pair));
+
+		cosines[pair] = __builtin_amdgcn_cosf(angle) * args->magnitude;
+		sines[pair] = __builtin_amdgcn_sinf(angle) * args->magnitude;
+	}
+	barrier();
+	if (!grid_holds(grid, place))
+		return;
+
+	uint32_t pair = place.i0 * n;
+	bool rotates = pair < args->pairs, adjacent = args->mode == ROPE_ADJACENT;
+	uint32_t low = args->first + (adjacent ? 2 * pair : pair);
+	uint32_t high = low + (adjacent ? n : args->pairs);
+
+	if (!rotates) {
+		low = 2 * (pair - args->pairs);
+		low += low < args->first ? 0 : 2 * args->pairs;
+		high = low + n;
+	}
+
+	uint64_t x = row_address(&args->x, place), out = row_address(&args->out, place);
+	f32x4 a = load(args->x.type, x + item_offset(&args->x, low, 1), n);
+	f32x4 b = load(args->x.type, x + item_offset(&args->x, high, 1), n);
+
+	if (rotates) {
+		bool shuffled = adjacent && n == WIDE;
+		f32x4 re = shuffled ? (f32x4){ a[0], a[2], b[0], b[2] } : a;
+		f32x4 im = shuffled ? (f32x4){ a[1], a[3], b[1], b[3] } : b;
+
+		UNROLLED
+		for (int i = 0; i < n; i++) {
+			float cosine = cosines[pair + i], sine = sines[pair + i], real = re[i];
+
+			re[i] = real * cosine - im[i] * sine;
+			im[i] = real * sine + im[i] * cosine;
+		}
+		a = shuffled ? (f32x4){ re[0], im[0], re[1], im[1] } : re;
+		b = shuffled ? (f32x4){ re[2], im[2], re[3], im[3] } : im;
+	}
+	store(args->out.type, out + item_offset(&args->out, low, 1), a, n);
+	store(args->out.type, out + item_offset(&args->out, high, 1), b, n);
+}
+
+KERNEL_OF_ITEMS(rope, struct rope_args, rotate, &args)

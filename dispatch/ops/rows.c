@@ -1,0 +1,79 @@
+/* The ops that reduce each row: the kernel rows_NAME. */
+#include <stdio.h>
+
+#include "dispatch/ops/grid.h"
+#include "dispatch/ops/rows_args.h"
+
+static const char *launch_rows(struct plan *plan, const struct node *node, uint64_t out_columns)
+{
+	const struct tensor *x = &node->src[0], *out = &node->out;
+	struct tensor expected = *x;
+	struct rows_args args = {
+		.out = view_of(out),
+		.x = view_of(x),
+		.inverse_count = 1.0f / x->ne[0],
+		.epsilon = node_float(node, 0),
+	};
+	char kernel[32];
+	struct launch launch = launch_of(node, kernel, &args, sizeof(args));
+
+	expected.ne[0] = out_columns;
+	if (!holds_f32(x) || !holds_f32(out))
+		return REFUSE_TYPES;
+	if (!same_shape(out, &expected))
+		return REFUSE_SHAPES;
+	snprintf(kernel, sizeof(kernel), "rows_%s", node->op->name);
+	args.grid =
+		grid_of_rows(plan, &launch, x->ne, has_wide_rows(x) && tensor_has_dense_rows(out));
+	plan_launch(plan, &launch);
+	return NULL;
+}
+
+const char *lower_rows(struct plan *plan, const struct node *node)
+{
+	return launch_rows(plan, node, node->src[0].ne[0]);
+}
+
+const char *lower_row_totals(struct plan *plan, const struct node *node)
+{
+	return launch_rows(plan, node, 1);
+}
+
+static bool mask_fits(const struct tensor *mask, const struct tensor *x)
+{
+	return mask->ne[0] == x->ne[0] && mask->ne[1] >= x->ne[1] && mask->ne[2] && mask->ne[3];
+}
+
+const char *lower_soft_max(struct plan *plan, const struct node *node)
+{
+	enum {
+		SCALE,
+		MAX_BIAS
+	};
+	const struct tensor *x = &node->src[0], *mask = &node->src[1], *sinks = &node->src[2];
+	const struct tensor *out = &node->out;
+	uint64_t first_heads = UINT64_C(1) << log2_up(out->ne[2] + 1) >> 1;
+	float max_bias = node_float(node, MAX_BIAS);
+	struct soft_max_args args = {
+		.out = view_of(out),
+		.x = view_of(x),
+		.mask = view_of(mask),
+		.mask_planes = { divisor_of(mask->ne[2]), divisor_of(mask->ne[3]) },
+		.sinks = sinks->address,
+		.scale = node_float(node, SCALE),
+		.slope_step = max_bias > 0 ? max_bias / first_heads : 0,
+		.first_heads = first_heads,
+	};
+	struct launch launch = launch_of(node, "rows_SOFT_MAX", &args, sizeof(args));
+
+	if (!holds_f32(x) || !holds_f32(out) || (mask->format && !holds_floats(mask)) ||
+	    (sinks->format && !holds_f32(sinks)))
+		return REFUSE_TYPES;
+	if (!same_shape(x, out) || (mask->format && !mask_fits(mask, x)) ||
+	    (sinks->format && (sinks->ne[0] != x->ne[2] || !tensor_has_dense_rows(sinks))))
+		return REFUSE_SHAPES;
+	args.grid = grid_of_rows(plan, &launch, x->ne,
+				 has_wide_rows(x) && has_wide_rows(mask) && has_wide_rows(out));
+	plan_launch(plan, &launch);
+	return NULL;
+}

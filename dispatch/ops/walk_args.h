@@ -1,0 +1,26 @@
+/* The arguments of every kernel that treats each item by itself. */
+#ifndef DISPATCH_OPS_WALK_ARGS_H
+#define DISPATCH_OPS_WALK_ARGS_H
+
+#include "dispatch/ops/layout.h"
+
+#define QUANTIZE_LANES 4 /* to a block of 32 values */
+
+enum operand {
+	OPERAND_OUT,
+	OPERAND_A,
+	OPERAND_B,
+	OPERAND_IDS,
+	OPERANDS
+};
+
+struct walk_args {
+	struct grid grid;
+	struct view views[OPERANDS];
+	/* The operand whose rows the ids choose; its view stays on row 0. */
+	uint64_t table_row_bytes;
+	uint32_t table_rows;
+	float params[5];
+};
+
+#endif
