@@ -1,8 +1,7 @@
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
 #include "asm/activations.h"
-
-.set MAGNITUDE_BITS, 0x7fffffff
+#include "asm/lib/tiles.inc"
 
 // Points activations.from at this group's token, and activations.to at its batch.
 .macro find_token
@@ -11,80 +10,24 @@
 	s_address_wide	activations.to, activations.to, sGroupZ, activations.to_batch_bytes
 .endm
 
-// Raises v[largest] to the magnitudes of count floats.  They are compared as integers, so that
-// a NaN wins and reaches the result.
-// clobber: spare[2]
-.macro raise_to_magnitudes largest, values, count, spare
-	.set value, \values
-  .rept \count / 2
-	v_and_b32	v[\spare], MAGNITUDE_BITS, v[value]
-	v_and_b32	v[\spare+1], MAGNITUDE_BITS, v[value+1]
-	v_max3_u32	v[\largest], v[\largest], v[\spare], v[\spare+1]
-	.set value, value + 2
-  .endr
-.endm
-
-// A lane takes four values, so eight lanes take a group.
+// A lane takes four values.
 registers activations
-vgprs	vValues, 4, 2
-vgprs	vRecord, 3
-vgprs	vSpare, 2
-vgprs	vInverse
-vgprs	vOffset
-.set vScale, vRecord
-.set vSum, vRecord + 1
-.set vHalfSum, vRecord + 2
-.set SMALLEST_NORMAL, 0x00800000
-.set ROUNDER, 0x4b400000	// 1.5 * 2^23: adding it leaves an integer in the low bits
+vgprs	vValues, 4
+vgprs	vSpare, 5
+vgprs	vIndex
 
 kernel quantize_activations
 	load_args	activations
-	v_lshl_add_u32	v[vOffset], s[sGroupX], 8, v[vThread]
-	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
-	clear_vgprs	vValues, 4
-	v_mov_b32	v[vScale], 0
+	v_lshl_add_u32	v[vIndex], s[sGroupX], 8, v[vThread]
+	v_lshlrev_b32	v[vIndex], 2, v[vIndex]
+	v_lshlrev_b32	v[vSpare], 2, v[vIndex]
 	s_waitcnt	lgkmcnt(0)
 	find_token
-	v_cmpx_gt_u32	s[activations.values], v[vOffset]
-	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
-	global_load_b128 V4(vValues), v[vOffset], S2(activations.from)
-	s_mov_b32	exec_lo, -1
+	v_cmpx_gt_u32	s[activations.values], v[vIndex]
+	global_load_b128 V4(vValues), v[vSpare], S2(activations.from)
 	s_address	activations.to, activations.to, sGroupY, activations.to_step_bytes
-	s_mul_i32	s[sTmp], s[sGroupX], TILE_BYTES
-	v_lshrrev_b32	v[vOffset], 3, v[vThread]
-	v_lshl_add_u32	v[vOffset], v[vOffset], 4, s[sTmp]	// the group's place in a plane
 	s_waitcnt	vmcnt(0)
-
-	raise_to_magnitudes vScale, vValues, 4, vSpare
-	reduce_lanes	v_max_u32, vScale, vSpare, 1, 2, 4
-	v_mul_f32	v[vScale], 0x3c010204, v[vScale]	// 1 / 127
-	v_max_u32	v[vInverse], SMALLEST_NORMAL, v[vScale]
-	v_cmp_ne_u32	vcc_lo, 0, v[vScale]
-	v_cndmask_b32	v[vScale], 0, v[vInverse], vcc_lo	// padding must multiply to zero
-	v_rcp_f32	v[vInverse], v[vInverse]
-	await_transcendental
-  .irp i, 0, 1, 2, 3
-	v_fmaak_f32	v[vValues+\i], v[vValues+\i], v[vInverse], ROUNDER
-  .endr
-	v_perm_b32	v[vValues], v[vValues+1], v[vValues], 0x0c0c0400
-	v_perm_b32	v[vValues+2], v[vValues+3], v[vValues+2], 0x04000c0c
-	v_or_b32	v[vValues], v[vValues], v[vValues+2]
-
-	v_and_b32	v[vSpare], 3, v[vThread]
-	v_lshl_add_u32	v[vSpare], v[vSpare], 2, v[vOffset]
-	v_bfe_u32	v[vSpare+1], v[vThread], 2, 1
-	v_mad_u32_u24	v[vSpare], v[vSpare+1], TILE_PLANE_BYTES, v[vSpare]
-	global_store_b32 v[vSpare], v[vValues], S2(activations.to)
-
-	v_dot4_i32_iu8	v[vHalfSum], v[vValues], 0x01010101, 0 neg_lo:[1,0,0]
-	reduce_lanes	v_add_nc_u32, vHalfSum, vSpare, 1, 2
-	v_add_nc_u32	v[vSum], v[vHalfSum], v[vHalfSum] row_xmask:4
-  .irp sum, vSum, vHalfSum
-	v_cvt_f32_i32	v[\sum], v[\sum]
-	v_mul_f32	v[\sum], v[\sum], v[vScale]
-  .endr
-	s_mov_b32	exec_lo, 0x01010101			// each group's first lane
-	global_store_b96 v[vOffset], V3(vRecord), S2(activations.to) offset:2*TILE_PLANE_BYTES
+	store_tile_groups vValues, 4, vIndex, activations.to, vSpare
 	s_endpgm
 end_kernel quantize_activations
 

@@ -8,10 +8,10 @@
 #define GROUP_VALUES 32
 
 /*
- * For matvec, quantize_activations turns a token into tiles of 32 groups, padded with zeros.  A
- * tile has three planes with 16 bytes for each group, so that each load of a wave is contiguous:
- * int8 values 0-15; int8 values 16-31; f32 scale, scale * sum of all, scale * sum of values 0-15.
- * Grid: tiles, tokens, batches.
+ * For matvec, quantize_activations turns a token into tiles of 32 groups.  What follows the last
+ * group is read but ignored.  A tile has three planes with 16 bytes for each group, so that each
+ * load of a wave is contiguous: int8 values 0-15; int8 values 16-31; f32 scale, scale * sum of all,
+ * scale * sum of values 0-15. Grid: tiles, tokens, batches.
  */
 #define TILE_VALUES 1024
 #define TILE_PLANE_BYTES 512

@@ -2,7 +2,7 @@
 //
 // In a step each lane takes one group of each row, so a wave's loads are contiguous.  The groups
 // are unpacked at once, which frees their registers for the next step's loads while the tokens
-// are multiplied.  Lanes past the end of a row read its last block again, against zeros.
+// are multiplied.  Lanes past the end of a row read its last block again, and do not multiply.
 
 // Dual issue needs operands from different banks (register number mod 4), hence the alignments.
 .macro row_loop_registers
@@ -24,6 +24,7 @@
 	vgprs	vRecords, RECORD_VGPRS * TOKENS
 	sgprs	sLastBlock
 	sgprs	sValuesLeft
+	sgprs	sIdleLanes			// in the last step, modulo 32
 	group_registers
 .endm
 
@@ -138,6 +139,7 @@
 	row_loop_registers
 	s_sub_u32	s[sValuesLeft], s[matvec.values], 1
 	s_lshr_b32	s[sLastBlock], s[sValuesLeft], 5
+	s_not_b32	s[sIdleLanes], s[sLastBlock]
 	v_min_u32	v[vTile], s[sLastBlock], v[vLane]
 	seek_group	vTile, 0
 	load_weights
@@ -162,6 +164,8 @@
 	for_each_token	multiply_token, load_token
 	s_branch	.Lstep\@
 .Llast\@:
+	s_lshr_b32	exec_lo, -1, s[sIdleLanes]
 	for_each_token	multiply_token
+	s_mov_b32	exec_lo, -1
 	s_setpc_b64	S2(sReturn)
 .endm

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "dispatch/fusions/fusions.h"
 #include "dispatch/ops/ops.h"
 #include "dispatch/stream.h"
 #include "kfd/util.h"
@@ -185,22 +186,15 @@ struct graph {
 	size_t count;
 };
 
-static int plan_graph(struct plan *plan, const void *work)
+static int plan_nodes(struct plan *plan, const void *work)
 {
 	const struct graph *graph = work;
 
-	for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-		const char *refusal = plan_node(plan, node);
-
-		if (refusal)
-			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s", node->op->name,
-					   node->name, refusal);
-	}
-	return 0;
+	return plan_graph(plan, graph->nodes, graph->count);
 }
 
 int gpu_run(const struct node *nodes, size_t count)
 {
 	lock();
-	return unlock(run(plan_graph, &(struct graph){ nodes, count }));
+	return unlock(run(plan_nodes, &(struct graph){ nodes, count }));
 }

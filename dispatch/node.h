@@ -15,6 +15,7 @@ struct tensor {
 	uint64_t address; /* 0 while the host only asks whether a node could run */
 	uint64_t ne[4];
 	uint64_t nb[4];
+	size_t producer; /* the node that writes it, counting the graph's from 1; else 0 */
 };
 
 struct node {
@@ -23,6 +24,7 @@ struct node {
 	struct tensor out;
 	struct tensor src[NODE_SOURCES];
 	int32_t params[NODE_PARAMS];
+	bool internal; /* only this graph reads out, so it may move or stay unwritten */
 };
 
 struct range {
@@ -32,6 +34,14 @@ struct range {
 static inline bool ranges_overlap(struct range a, struct range b)
 {
 	return a.start < b.end && b.start < a.end;
+}
+
+static inline bool ranges_meet(struct range range, const struct range *others, size_t count)
+{
+	for (size_t i = 0; range.end && i < count; i++)
+		if (ranges_overlap(range, others[i]))
+			return true;
+	return false;
 }
 
 static inline uint64_t tensor_rows(const struct tensor *tensor)

@@ -7,24 +7,22 @@
 #include "kfd/util.h"
 
 #define ARGS_ALIGNMENT 64 /* a line of the scalar cache */
-#define ARENA_ALIGNMENT 256
+#define INPUT_READERS_SPAN 16 /* nodes; a guess, since only results have their readers listed */
 
 void plan_restart(struct plan *plan, uint64_t arena)
 {
 	plan->error = 0;
 	plan->count = plan->args_bytes = 0;
 	plan->read.count = plan->written.count = 0;
-	plan->arena = arena;
-	plan->arena_used = plan->arena_needed = 0;
-	plan->converted.form = 0;
+	plan->step_count = plan->now = 0;
+	plan->arena = (struct arena){ .start = arena };
 }
 
 static bool meets(const struct range_set *set, const struct range *ranges, size_t count)
 {
-	for (const struct range *range = ranges; range < ranges + count; range++)
-		for (size_t i = 0; range->end && i < set->count; i++)
-			if (ranges_overlap(*range, set->ranges[i]))
-				return true;
+	for (size_t i = 0; i < count; i++)
+		if (ranges_meet(ranges[i], set->ranges, set->count))
+			return true;
 	return false;
 }
 
@@ -48,9 +46,7 @@ static bool track_ranges(struct plan *plan, const struct launch *launch)
 		plan->read.count = plan->written.count = 0;
 	add_ranges(&plan->read, launch->reads, LAUNCH_READS);
 	add_ranges(&plan->written, launch->writes, LAUNCH_WRITES);
-	for (size_t i = 0; plan->converted.form && i < LAUNCH_WRITES; i++)
-		if (ranges_overlap(launch->writes[i], tensor_range(&plan->converted.source)))
-			plan->converted.form = 0;
+	arena_note_writes(&plan->arena, launch->writes, LAUNCH_WRITES);
 	return barrier;
 }
 
@@ -122,35 +118,38 @@ void plan_launch(struct plan *plan, const struct launch *launch)
 	plan->args_bytes += args_bytes;
 }
 
-/* Each node starts the arena anew, which keeps it small and in the caches. */
 struct range plan_temporary(struct plan *plan, uint64_t bytes)
 {
-	if (!plan->arena_claimed) {
-		plan->arena_claimed = true;
-		plan->arena_used = 0;
-		plan->converted.form = 0;
-	}
+	return arena_take(&plan->arena, bytes, plan->now, plan->now)->range;
+}
 
-	uint64_t start = plan->arena + plan->arena_used;
+static struct arena_block *take_for(struct plan *plan, const struct tensor *tensor, uint64_t bytes)
+{
+	const struct step *producer = plan_step(plan, tensor->producer);
 
-	plan->arena_used += align_up(bytes, ARENA_ALIGNMENT);
-	plan->arena_needed = max_u64(plan->arena_needed, plan->arena_used);
-	return (struct range){ start, start + bytes };
+	return arena_take(&plan->arena, bytes, plan->now,
+			  producer ? producer->last_reader : plan->now + INPUT_READERS_SPAN);
+}
+
+struct range plan_companion(struct plan *plan, const struct tensor *tensor, uint64_t bytes)
+{
+	return take_for(plan, tensor, bytes)->range;
 }
 
 bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned form, uint64_t bytes,
 		     struct range *result)
 {
-	struct conversion *last = &plan->converted;
-	bool fresh = last->form != form || memcmp(&last->source, source, sizeof(*source)) != 0;
+	struct arena_block *block = arena_find(&plan->arena, source, form);
+	bool fresh = !block;
 
 	if (fresh) {
-		struct range memory = plan_temporary(plan, bytes);
-
-		*last = (struct conversion){ *source, form, memory };
+		block = take_for(plan, source, bytes);
+		block->form = form;
+		block->source = *source;
 	}
-	plan->arena_claimed = true;
-	*result = last->result;
+	/* A guessed lifetime may have run out, and the caller may take more memory. */
+	block->last_reader = max_u64(block->last_reader, plan->now);
+	*result = block->range;
 	return fresh;
 }
 
@@ -177,7 +176,7 @@ uint64_t plan_codebook(const struct plan *plan, const struct format *format)
 }
 
 /* A newer host may give a node more than we know of; guessing would give a wrong result. */
-static const char *check_understood(const struct node *node)
+const char *check_understood(const struct node *node)
 {
 	for (size_t i = node->op->sources; i < NODE_SOURCES; i++)
 		if (node->src[i].format)
@@ -194,7 +193,6 @@ const char *plan_node(struct plan *plan, const struct node *node)
 
 	if (refusal || !tensor_elements(&node->out))
 		return refusal;
-	plan->arena_claimed = false;
 	refusal = node->op->lower(plan, node);
 	if (!refusal && plan->error == -ERANGE)
 		refusal = "its grid is too large";

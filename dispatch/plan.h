@@ -2,12 +2,12 @@
 #ifndef DISPATCH_PLAN_H
 #define DISPATCH_PLAN_H
 
+#include "dispatch/arena.h"
 #include "dispatch/kernels.h"
-#include "dispatch/node.h"
 #include "kfd/queue.h"
 
-#define LAUNCH_READS 8
-#define LAUNCH_WRITES 4
+#define LAUNCH_READS 16
+#define LAUNCH_WRITES 6
 #define PLAN_RANGES 64
 
 struct launch {
@@ -28,11 +28,20 @@ struct range_set {
 	size_t count;
 };
 
-/* A tensor that a kernel has converted into the arena, for the next nodes that need the same. */
-struct conversion {
-	struct tensor source;
-	unsigned form; /* 0 for none */
-	struct range result;
+/* A result of RMS_NORM that still lacks its division by the root mean square. */
+struct deferred_norm {
+	struct range squares; /* for each row, the f32 sum of each group of 32; empty for none */
+	float epsilon;
+};
+
+/* The planner's copy of a node.  Fusions run nodes early and move results. */
+struct step {
+	struct node node;
+	size_t first_reader, last_reader; /* 0 for none */
+	bool planned;
+	struct deferred_norm norm;
+	const char *fusion,
+		*refusal; /* the fusion that starts here, or that was refused, and why */
 };
 
 /* A zeroed plan with cu_count set records nothing: it serves to ask whether a node can run. */
@@ -47,10 +56,11 @@ struct plan {
 	size_t args_bytes, args_capacity;
 	struct range_set read, written; /* since the last barrier */
 
-	uint64_t arena; /* where temporaries live */
-	uint64_t arena_used, arena_needed;
-	bool arena_claimed; /* by the node in hand */
-	struct conversion converted;
+	struct step *steps;
+	size_t step_count, step_capacity;
+	size_t now; /* the number of the node in hand, as in struct tensor */
+	uint64_t disabled_fusions;
+	struct arena arena;
 };
 
 /* Empties the plan and keeps its memory. */
@@ -59,16 +69,29 @@ void plan_restart(struct plan *plan, uint64_t arena);
 /* Adds a node's dispatches and returns NULL, or returns why it cannot run. */
 const char *plan_node(struct plan *plan, const struct node *node);
 
-/* The rest is for the ops. */
+/* The rest is for the ops and the fusions. */
+
+/* NULL if the node has no more sources and parameters than its op knows, else the reason. */
+const char *check_understood(const struct node *node);
+
+/* By a tensor's producer; NULL for 0. */
+static inline struct step *plan_step(const struct plan *plan, size_t number)
+{
+	return number && number <= plan->step_count ? &plan->steps[number - 1] : NULL;
+}
 
 void plan_launch(struct plan *plan, const struct launch *launch);
 
 /* Memory until the end of this node, aligned to 256. */
 struct range plan_temporary(struct plan *plan, uint64_t bytes);
 
+/* Memory until the last node that reads tensor. */
+struct range plan_companion(struct plan *plan, const struct tensor *tensor, uint64_t bytes);
+
 /*
  * Memory for source in another form, a non-zero number of the caller's.  Returns true if the
- * caller must fill it, and false if an earlier node has.
+ * caller must fill it, and false if an earlier node has.  A fusion may ask for its own result,
+ * and fill both in one launch.
  */
 bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned form, uint64_t bytes,
 		     struct range *result);

@@ -50,6 +50,7 @@ static void read_settings(void)
 {
 	current.strict = read_switch("GGML_HRX_STRICT");
 	current.log = read_switch("GGML_HRX_LOG");
+	current.disabled_fusions = getenv("GGML_HRX_DISABLE_DISPATCH");
 	current.queue.aql = read_choice("GGML_HRX_QUEUE", (const char *[]){ "pm4", "aql", NULL });
 	current.queue.full_flush = read_switch("GGML_HRX_FULL_FLUSH");
 	current.queue.timeout_s = read_seconds("GGML_HRX_TIMEOUT", DEFAULT_TIMEOUT_S);

@@ -6,6 +6,7 @@
 struct settings {
 	bool strict;
 	bool log;
+	const char *disabled_fusions; /* names with commas, or NULL */
 	struct kfd_queue_options queue;
 };
 

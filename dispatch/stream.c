@@ -1,5 +1,7 @@
 #include "dispatch/stream.h"
 
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/settings.h"
 #include "kfd/util.h"
 
 int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options, struct stream *stream)
@@ -7,8 +9,10 @@ int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options, st
 	*stream = (struct stream){ .plan = { .cu_count = dev->node.cu_count,
 					     .kernels = &stream->kernels } };
 
-	int err = kfd_queue_create(dev, options, &stream->queue);
+	int err = fusions_parse(settings()->disabled_fusions, &stream->plan.disabled_fusions);
 
+	if (!err)
+		err = kfd_queue_create(dev, options, &stream->queue);
 	if (err)
 		return err;
 	err = kernels_load(dev, &stream->kernels);
@@ -68,8 +72,9 @@ int stream_run(struct stream *stream, stream_planner *planner, const void *work)
 	const struct plan *plan = &stream->plan;
 	int err = make_plan(stream, planner, work);
 
-	if (!err && plan->arena_needed > stream->arena.size) {
-		err = grow(stream, KFD_MEMORY_BULK, plan->arena_needed, &stream->arena);
+	/* Temporaries past the arena's end seem to overlap tensors, which can change the plan. */
+	while (!err && plan->arena.needed > stream->arena.size) {
+		err = grow(stream, KFD_MEMORY_BULK, plan->arena.needed, &stream->arena);
 		if (!err)
 			err = make_plan(stream, planner, work);
 	}

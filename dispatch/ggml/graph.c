@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "dispatch/ggml/abi.h"
+#include "dispatch/ggml/links.h"
 #include "dispatch/gpu.h"
 #include "dispatch/ops/ops.h"
 #include "kfd/util.h"
@@ -29,22 +30,12 @@ static const struct format *find_format(int type)
 	return format;
 }
 
-static bool is_view(const struct host_tensor *tensor)
-{
-	static const char *const views[] = { "RESHAPE", "VIEW", "PERMUTE", "TRANSPOSE", "NONE" };
-	const char *name = ggml.op_desc(tensor);
-
-	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
-		if (!strcmp(name, views[i]))
-			return true;
-	return false;
-}
-
 bool graph_node_computes(const struct host_tensor *tensor)
 {
 	if (abi.flags_computed_nodes && !(tensor->flags & HOST_FLAG_COMPUTE))
 		return false;
-	return tensor->ne[0] && tensor->ne[1] && tensor->ne[2] && tensor->ne[3] && !is_view(tensor);
+	return tensor->ne[0] && tensor->ne[1] && tensor->ne[2] && tensor->ne[3] &&
+	       !links_is_view(tensor);
 }
 
 static bool translate_tensor(const struct host_tensor *from, struct tensor *to)
@@ -83,7 +74,7 @@ const char *graph_refusal(const struct host_tensor *tensor)
 {
 	struct node node;
 
-	if (is_view(tensor))
+	if (links_is_view(tensor))
 		return NULL;
 
 	const char *refusal = translate_node(tensor, &node);
@@ -91,9 +82,33 @@ const char *graph_refusal(const struct host_tensor *tensor)
 	return refusal ? refusal : gpu_refusal(&node);
 }
 
-int graph_translate(void *graph, struct node_list *list)
+static int list_nodes(void *graph, struct link *links, struct node_list *list)
 {
 	struct host_tensor **tensors = ggml.graph_nodes(graph);
+	size_t count = ggml.graph_n_nodes(graph);
+
+	list->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!graph_node_computes(tensors[i]))
+			continue;
+
+		struct node *node = &list->nodes[list->count++];
+		const char *refusal = translate_node(tensors[i], node);
+
+		if (refusal)
+			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s",
+					   ggml.op_desc(tensors[i]), tensors[i]->name, refusal);
+		for (int j = 0; j < NODE_SOURCES; j++)
+			if (links[i].sources[j] >= 0)
+				node->src[j].producer = links[links[i].sources[j]].listed;
+		node->internal = links[i].internal;
+		links[i].listed = list->count;
+	}
+	return 0;
+}
+
+int graph_translate(void *graph, struct node_list *list)
+{
 	size_t count = ggml.graph_n_nodes(graph);
 
 	if (count > list->capacity) {
@@ -104,16 +119,11 @@ int graph_translate(void *graph, struct node_list *list)
 		list->nodes = grown;
 		list->capacity = count;
 	}
-	list->count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (!graph_node_computes(tensors[i]))
-			continue;
 
-		const char *refusal = translate_node(tensors[i], &list->nodes[list->count++]);
+	struct link *links = links_find(graph);
+	int err =
+		links ? list_nodes(graph, links, list) : kfd_fail(-ENOMEM, "link %zu nodes", count);
 
-		if (refusal)
-			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s",
-					   ggml.op_desc(tensors[i]), tensors[i]->name, refusal);
-	}
-	return 0;
+	free(links);
+	return err;
 }

@@ -92,6 +92,7 @@ struct host_object {
 	X(void, build_forward_expand, void *, struct host_tensor *) \
 	X(int, graph_n_nodes, void *) \
 	X(struct host_tensor **, graph_nodes, void *) \
+	X(bool, can_fuse_subgraph_ext, void *, const int *, int, const int *, const int *, int) \
 	X(size_t, nbytes, const struct host_tensor *) \
 	X(const char *, op_desc, const struct host_tensor *) \
 	X(const char *, type_name, int) \

@@ -3,7 +3,7 @@
 #include "kfd/util.h"
 
 static const struct op ops[] = {
-#define OP(name, lower, sources, params) { #name, lower, sources, params },
+#define OP(name, lower, sources, params) { OP_##name, #name, lower, sources, params },
 #include "dispatch/ops/ops.def"
 #undef OP
 };

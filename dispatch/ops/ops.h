@@ -15,12 +15,24 @@ typedef const char *lowering(struct plan *plan, const struct node *node);
 #include "dispatch/ops/ops.def"
 #undef OP
 
+enum op_id {
+#define OP(name, lower, sources, params) OP_##name,
+#include "dispatch/ops/ops.def"
+#undef OP
+};
+
 struct op {
+	enum op_id id;
 	const char *name;
 	lowering *lower;
 	uint8_t sources;
 	uint16_t params;
 };
+
+static inline bool node_is(const struct node *node, enum op_id id)
+{
+	return node->op->id == id;
+}
 
 /* By the name that ggml_op_desc gives, or NULL. */
 const struct op *op_find(const char *name);

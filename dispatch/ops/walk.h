@@ -40,7 +40,8 @@ static inline struct tensor one_per_row(const struct tensor *ids)
 	return (struct tensor){ ids->format,
 				ids->address,
 				{ 1, ids->ne[0], ids->ne[1], ids->ne[2] },
-				{ 0, ids->nb[0], ids->nb[1], ids->nb[2] } };
+				{ 0, ids->nb[0], ids->nb[1], ids->nb[2] },
+				ids->producer };
 }
 
 /* Sets the axes from the operands.  Fails if their shapes have no common axes. */

@@ -1,0 +1,146 @@
+#include "dispatch/fusions/fusions.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dispatch/log.h"
+#include "dispatch/ops/ops.h"
+#include "kfd/util.h"
+
+const char no_match[] = "the pattern is not there";
+
+static const struct fusion {
+	const char *name;
+	enum op_id first;
+	fuser *fuse;
+	const char *pattern;
+} fusions[] = {
+#define FUSION(name, op, fuse, pattern) { #name, OP_##op, fuse, pattern },
+#include "dispatch/fusions/fusions.def"
+#undef FUSION
+};
+
+_Static_assert(ARRAY_SIZE(fusions) <= 64, "each fusion has a bit");
+
+int fusions_parse(const char *list, uint64_t *bits)
+{
+	static const char all_names[] = "all"
+#define FUSION(name, op, fuse, pattern) ", " #name
+#include "dispatch/fusions/fusions.def"
+#undef FUSION
+		;
+
+	*bits = 0;
+	for (size_t length; list && *list; list += length + (list[length] == ',')) {
+		uint64_t found = 0;
+
+		length = strcspn(list, ",");
+		if (length == strlen("all") && !strncmp(list, "all", length))
+			found = UINT64_MAX;
+		for (size_t i = 0; i < ARRAY_SIZE(fusions); i++)
+			if (length == strlen(fusions[i].name) &&
+			    !strncmp(list, fusions[i].name, length))
+				found = UINT64_C(1) << i;
+		if (!found)
+			return kfd_explain(-EINVAL,
+					   "GGML_HRX_DISABLE_DISPATCH has '%.*s'; the names are %s",
+					   (int)length, list, all_names);
+		*bits |= found;
+	}
+	return 0;
+}
+
+static int make_room(struct plan *plan, size_t count)
+{
+	if (count <= plan->step_capacity)
+		return 0;
+
+	void *grown = reallocarray(plan->steps, count, sizeof(*plan->steps));
+
+	if (!grown)
+		return kfd_fail(-ENOMEM, "plan %zu nodes", count);
+	plan->steps = grown;
+	plan->step_capacity = count;
+	return 0;
+}
+
+static void add_step(struct plan *plan, const struct node *node)
+{
+	size_t number = ++plan->step_count;
+	struct step *step = plan_step(plan, number);
+
+	*step = (struct step){ .node = *node };
+	step->node.out.producer = number;
+	for (size_t i = 0; i < node->op->sources; i++) {
+		struct step *producer = plan_step(plan, node->src[i].producer);
+
+		if (!producer)
+			continue;
+		if (!producer->first_reader)
+			producer->first_reader = number;
+		producer->last_reader = number;
+	}
+}
+
+static void try_fusions(struct plan *plan, struct step *step)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fusions) && !step->planned; i++) {
+		if (!node_is(&step->node, fusions[i].first) || plan->disabled_fusions >> i & 1)
+			continue;
+
+		const char *refusal = fusions[i].fuse(plan, &step->node);
+
+		if (!refusal || (refusal != no_match && !step->refusal)) {
+			step->fusion = fusions[i].name;
+			step->refusal = refusal;
+		}
+	}
+}
+
+int plan_graph(struct plan *plan, const struct node *nodes, size_t count)
+{
+	int err = make_room(plan, count);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < count; i++)
+		add_step(plan, &nodes[i]);
+	for (plan->now = 1; plan->now <= count; plan->now++) {
+		struct step *step = plan_step(plan, plan->now);
+
+		if (tensor_elements(&step->node.out))
+			try_fusions(plan, step);
+
+		const char *refusal = step->planned ? NULL : plan_node(plan, &step->node);
+
+		if (refusal)
+			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s", step->node.op->name,
+					   step->node.name, refusal);
+		step->planned = true;
+	}
+	return 0;
+}
+
+void fusions_log(const struct plan *plan)
+{
+	for (const struct fusion *fusion = fusions; fusion < fusions + ARRAY_SIZE(fusions);
+	     fusion++) {
+		const struct step *refused = NULL;
+		size_t uses = 0, refusals = 0;
+
+		for (size_t i = 0; i < plan->step_count; i++) {
+			const struct step *step = &plan->steps[i];
+
+			if (step->fusion != fusion->name)
+				continue;
+			uses += !step->refusal;
+			if (step->refusal && !refusals++)
+				refused = step;
+		}
+		if (uses)
+			log_line("  fusion %s, %zu times: %s", fusion->name, uses, fusion->pattern);
+		if (refused)
+			log_line("  fusion %s refused %zu times, first at '%s', because %s",
+				 fusion->name, refusals, refused->node.name, refused->refusal);
+	}
+}

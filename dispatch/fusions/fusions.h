@@ -1,0 +1,29 @@
+#ifndef DISPATCH_FUSIONS_FUSIONS_H
+#define DISPATCH_FUSIONS_FUSIONS_H
+
+#include "dispatch/plan.h"
+
+/*
+ * Plans first together with later nodes and returns NULL.  Or returns why not, as words that
+ * follow "because", or no_match if the graph does not have the pattern here.
+ */
+typedef const char *fuser(struct plan *plan, struct node *first);
+extern const char no_match[];
+
+#define FUSION(name, op, fuse, pattern) fuser fuse;
+#include "dispatch/fusions/fusions.def"
+#undef FUSION
+
+/* Plans the nodes, fused where they can be.  Returns 0, or -errno with a message in kfd_error. */
+int plan_graph(struct plan *plan, const struct node *nodes, size_t count);
+
+/* How often each fusion ran in the plan, and why it was refused. */
+void fusions_log(const struct plan *plan);
+
+/*
+ * Sets a bit, by the order of the table, for each name in a list with commas; "all" sets every
+ * one.  Returns 0, or -EINVAL with a message in kfd_error.
+ */
+int fusions_parse(const char *list, uint64_t *bits);
+
+#endif

@@ -1,0 +1,209 @@
+#include "dispatch/fusions/group.h"
+
+#include "dispatch/ops/grid.h"
+
+static size_t number_of(const struct node *node)
+{
+	return node->out.producer;
+}
+
+static bool reads_from(const struct node *reader, const struct node *producer)
+{
+	for (size_t i = 0; i < reader->op->sources; i++)
+		if (reader->src[i].producer == number_of(producer))
+			return true;
+	return false;
+}
+
+struct node *pending_producer(const struct plan *plan, const struct tensor *source)
+{
+	struct step *step = plan_step(plan, source->producer);
+
+	return step && !step->planned ? &step->node : NULL;
+}
+
+struct node *next_reader(const struct plan *plan, const struct node *node, const struct node *after)
+{
+	const struct step *producer = plan_step(plan, number_of(node));
+	size_t number = after ? number_of(after) + 1 : producer->first_reader;
+
+	for (; number && number <= producer->last_reader; number++) {
+		struct step *step = plan_step(plan, number);
+
+		if (!step->planned && reads_from(&step->node, node))
+			return &step->node;
+	}
+	return NULL;
+}
+
+struct node *find_reader(const struct plan *plan, const struct node *node, enum op_id op)
+{
+	struct node *reader = next_reader(plan, node, NULL);
+
+	while (reader && !node_is(reader, op))
+		reader = next_reader(plan, node, reader);
+	return reader;
+}
+
+struct node *sole_reader(const struct plan *plan, const struct node *node, enum op_id op)
+{
+	const struct step *step = node ? plan_step(plan, number_of(node)) : NULL;
+
+	if (!step || !node->internal || step->first_reader != step->last_reader)
+		return NULL;
+	return find_reader(plan, node, op);
+}
+
+const struct tensor *other_source(const struct node *node, const struct node *producer)
+{
+	bool first = node->src[0].producer == number_of(producer);
+	bool second = node->src[1].producer == number_of(producer);
+
+	return first == second ? NULL : &node->src[first];
+}
+
+bool is_whole_result(const struct plan *plan, const struct tensor *source)
+{
+	const struct step *step = plan_step(plan, source->producer);
+	const struct tensor *result = step ? &step->node.out : NULL;
+
+	return result && source->address == result->address && source->format == result->format &&
+	       tensor_elements(source) == tensor_elements(result) && is_packed(source) &&
+	       is_packed(result);
+}
+
+static const struct member *find_member(const struct group *group, size_t number)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (number_of(group->members[i].node) == number)
+			return &group->members[i];
+	return NULL;
+}
+
+void group_add(struct group *group, struct node *node, enum role role)
+{
+	if (!node)
+		return;
+
+	const struct member *known = find_member(group, number_of(node));
+	size_t place = known ? (size_t)(known - group->members) : group->count;
+
+	if (place < GROUP_NODES)
+		group->members[place] = (struct member){ node, role };
+	if (!known && place < GROUP_NODES)
+		group->count++;
+}
+
+/* Whether range meets one of the sources that reader gets from outside the group. */
+static bool meets_input(const struct group *group, const struct node *reader, struct range range)
+{
+	for (size_t i = 0; i < reader->op->sources; i++)
+		if (ranges_overlap(range, tensor_range(&reader->src[i])) &&
+		    !find_member(group, reader->src[i].producer))
+			return true;
+	return false;
+}
+
+/* Checks a member against the nodes that it jumps ahead of. */
+static const char *check_overtaking(const struct plan *plan, const struct group *group,
+				    const struct member *member, bool *in_the_way)
+{
+	struct range result = tensor_range(&member->node->out);
+
+	for (size_t number = plan->now + 1; number < number_of(member->node); number++) {
+		const struct step *step = plan_step(plan, number);
+
+		if (step->planned || find_member(group, number))
+			continue;
+
+		struct range written = tensor_range(&step->node.out);
+
+		if (meets_input(group, member->node, written))
+			return "one of its sources is computed later";
+		*in_the_way |=
+			ranges_overlap(result, written) || meets_input(group, &step->node, result);
+	}
+	return NULL;
+}
+
+static bool collides_in_launch(const struct group *group, const struct member *member)
+{
+	struct range result = tensor_range(&member->node->out);
+
+	for (const struct member *other = group->members; other < group->members + group->count;
+	     other++) {
+		if (other == member)
+			continue;
+		if (member->role != ROLE_STATE && meets_input(group, other->node, result))
+			return true;
+		/* Of two results, the internal one can give way. */
+		if (other->role != ROLE_INNER &&
+		    (member->node->internal || !other->node->internal) &&
+		    ranges_overlap(result, tensor_range(&other->node->out)))
+			return true;
+	}
+	return false;
+}
+
+static bool stays_inside(const struct plan *plan, const struct group *group,
+			 const struct node *node)
+{
+	for (const struct node *reader = NULL; (reader = next_reader(plan, node, reader));)
+		if (!find_member(group, number_of(reader)))
+			return false;
+	return node->internal;
+}
+
+static const char *check_member(const struct plan *plan, const struct group *group,
+				const struct member *member, bool *must_move)
+{
+	const char *refusal = check_understood(member->node);
+
+	*must_move = false;
+	if (!refusal)
+		refusal = check_overtaking(plan, group, member, must_move);
+	if (refusal)
+		return refusal;
+	if (member->role == ROLE_INNER) {
+		*must_move = false;
+		return stays_inside(plan, group, member->node)
+			       ? NULL
+			       : "an inner result has another reader";
+	}
+	*must_move |= collides_in_launch(group, member);
+	return *must_move && !member->node->internal
+		       ? "a result's address is still in use, and the host needs it there"
+		       : NULL;
+}
+
+static void move_to_arena(struct plan *plan, struct node *node)
+{
+	struct range old = tensor_range(&node->out);
+	uint64_t shift = plan_companion(plan, &node->out, old.end - old.start).start - old.start;
+
+	node->out.address += shift;
+	for (struct node *reader = NULL; (reader = next_reader(plan, node, reader));)
+		for (size_t i = 0; i < reader->op->sources; i++)
+			if (reader->src[i].producer == number_of(node))
+				reader->src[i].address += shift;
+}
+
+const char *group_claim(struct plan *plan, const struct group *group)
+{
+	bool must_move[GROUP_NODES];
+
+	if (group->count == GROUP_NODES)
+		return "it has too many nodes";
+	for (size_t i = 0; i < group->count; i++) {
+		const char *refusal = check_member(plan, group, &group->members[i], &must_move[i]);
+
+		if (refusal)
+			return refusal;
+	}
+	for (size_t i = 0; i < group->count; i++)
+		if (must_move[i])
+			move_to_arena(plan, group->members[i].node);
+	for (size_t i = 0; i < group->count; i++)
+		plan_step(plan, number_of(group->members[i].node))->planned = true;
+	return NULL;
+}

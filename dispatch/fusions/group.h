@@ -1,0 +1,60 @@
+/*
+ * A group of nodes that run as one launch, at the place of the first.  A fusion gathers them by
+ * their links, claims them, which checks their real byte ranges, and only then reads addresses.
+ */
+#ifndef DISPATCH_FUSIONS_GROUP_H
+#define DISPATCH_FUSIONS_GROUP_H
+
+#include "dispatch/ops/ops.h"
+
+#define GROUP_NODES 48
+
+enum role {
+	ROLE_INNER, /* its result is never written */
+	/*
+	 * Its result is written.  That may lie on one of the node's own sources, as ggml allows,
+	 * so the thread that writes an element must be the only one that reads it.
+	 */
+	ROLE_RESULT,
+	ROLE_STATE, /* a result that the kernel writes only after all its reads of those bytes */
+};
+
+/* Starts zeroed. */
+struct group {
+	struct member {
+		struct node *node;
+		enum role role;
+	} members[GROUP_NODES];
+	size_t count;
+};
+
+/* Adds a node, or changes its role.  NULL is ignored. */
+void group_add(struct group *group, struct node *node, enum role role);
+
+/*
+ * Returns why the group cannot run now, having changed nothing.  Or returns NULL, and the caller
+ * must launch it: its nodes count as planned, and results whose addresses were still in use have
+ * moved to the arena, for all their readers.
+ */
+const char *group_claim(struct plan *plan, const struct group *group);
+
+/* The node that writes a source, unless it is outside the graph or already planned. */
+struct node *pending_producer(const struct plan *plan, const struct tensor *source);
+
+/* Walks the unplanned readers of a result, through any views; starts and ends with NULL. */
+struct node *next_reader(const struct plan *plan, const struct node *node,
+			 const struct node *after);
+
+/* The first unplanned reader that has the op, or NULL. */
+struct node *find_reader(const struct plan *plan, const struct node *node, enum op_id op);
+
+/* The same if nothing else needs the result, so that node can be an inner one.  Takes NULL. */
+struct node *sole_reader(const struct plan *plan, const struct node *node, enum op_id op);
+
+/* The source of a two-source node that does not come from producer; NULL if both or neither do. */
+const struct tensor *other_source(const struct node *node, const struct node *producer);
+
+/* Whether a source is the whole of its producer's contiguous result, at most reshaped. */
+bool is_whole_result(const struct plan *plan, const struct tensor *source);
+
+#endif

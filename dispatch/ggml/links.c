@@ -1,0 +1,148 @@
+#include "dispatch/ggml/links.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kfd/util.h"
+
+#define MAX_READERS 30 /* a tensor with more counts as needed outside */
+#define NONE (-1)
+
+/* The readers of a tensor form a chain, from the last. */
+struct reading {
+	int reader, previous;
+};
+
+struct survey {
+	void *graph;
+	struct host_tensor **tensors;
+	int *table; /* indices, by the hash of their tensor's address */
+	size_t table_size;
+	int *last_reading;
+	struct reading *readings;
+	int reading_count;
+};
+
+bool links_is_view(const struct host_tensor *tensor)
+{
+	static const char *const views[] = { "RESHAPE", "VIEW", "PERMUTE", "TRANSPOSE" };
+
+	if (!tensor->view_src)
+		return !tensor->op;
+
+	const char *name = ggml.op_desc(tensor);
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
+		if (!strcmp(name, views[i]))
+			return true;
+	return !tensor->op;
+}
+
+/* The place of a tensor's index, which is NONE until the survey has passed the tensor. */
+static int *index_of(const struct survey *survey, const struct host_tensor *tensor)
+{
+	size_t place = (uintptr_t)tensor * 0x9e3779b97f4a7c15u >> 32;
+
+	for (;; place++) {
+		int *index = &survey->table[place & (survey->table_size - 1)];
+
+		if (*index == NONE || survey->tensors[*index] == tensor)
+			return index;
+	}
+}
+
+static int owner_of(const struct survey *survey, int index)
+{
+	const struct host_tensor *tensor = index == NONE ? NULL : survey->tensors[index];
+
+	return tensor && tensor->view_src ? *index_of(survey, tensor->view_src) : index;
+}
+
+static void note_reading(struct survey *survey, int source, int reader)
+{
+	int previous = survey->last_reading[source];
+
+	if (previous != NONE && survey->readings[previous].reader == reader)
+		return;
+	survey->readings[survey->reading_count] = (struct reading){ reader, previous };
+	survey->last_reading[source] = survey->reading_count++;
+}
+
+static void link_sources(struct survey *survey, int index, struct link *link)
+{
+	const struct host_tensor *tensor = survey->tensors[index];
+
+	*index_of(survey, tensor) = index;
+	for (int i = 0; i < HOST_SOURCES; i++) {
+		int source = tensor->src[i] ? *index_of(survey, tensor->src[i]) : NONE;
+
+		link->sources[i] = owner_of(survey, source);
+		if (source != NONE && source != index)
+			note_reading(survey, source, index);
+	}
+}
+
+/* Only the host knows of readers in the other parts of a graph that it has split. */
+static bool has_no_other_reader(const struct survey *survey, int index, int owner)
+{
+	int members[2 + MAX_READERS] = { index }, ops[2 + MAX_READERS], count = 1;
+
+	if (owner != index)
+		members[count++] = owner;
+	if (survey->last_reading[index] == NONE)
+		return false;
+	for (int i = survey->last_reading[index]; i != NONE; i = survey->readings[i].previous) {
+		if (count == ARRAY_SIZE(members))
+			return false;
+		members[count++] = survey->readings[i].reader;
+	}
+	for (int i = 0; i < count; i++)
+		ops[i] = survey->tensors[members[i]]->op;
+	return ggml.can_fuse_subgraph_ext(survey->graph, members, count, ops, members + 1,
+					  count - 1);
+}
+
+static void survey_graph(struct survey *survey, int count, struct link *links)
+{
+	for (int i = 0; i < count; i++) {
+		link_sources(survey, i, &links[i]);
+		links[i].internal = !survey->tensors[i]->view_src;
+	}
+	for (int i = 0; i < count; i++) {
+		int owner = owner_of(survey, i);
+
+		if (owner != NONE && links[owner].internal)
+			links[owner].internal = (owner == i || links_is_view(survey->tensors[i])) &&
+						has_no_other_reader(survey, i, owner);
+	}
+	/* An evaluation callback ends the graph at a node, and may read that node's sources. */
+	for (int i = 0; count && i < HOST_SOURCES; i++)
+		if (links[count - 1].sources[i] != NONE)
+			links[links[count - 1].sources[i]].internal = false;
+}
+
+struct link *links_find(void *graph)
+{
+	size_t count = ggml.graph_n_nodes(graph);
+	struct survey survey = { graph, ggml.graph_nodes(graph), .table_size = 1 };
+
+	while (survey.table_size <= 2 * count)
+		survey.table_size *= 2;
+
+	size_t indices_bytes = (survey.table_size + count) * sizeof(int);
+	struct link *links = calloc(count + 1, sizeof(*links));
+
+	survey.table = malloc(indices_bytes);
+	survey.readings = malloc((count * HOST_SOURCES + 1) * sizeof(*survey.readings));
+	if (links && survey.table && survey.readings) {
+		memset(survey.table, NONE, indices_bytes);
+		survey.last_reading = survey.table + survey.table_size;
+		survey_graph(&survey, (int)count, links);
+	} else {
+		free(links);
+		links = NULL;
+	}
+	free(survey.table);
+	free(survey.readings);
+	return links;
+}
