@@ -37,10 +37,15 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 	if (err)
 		return err;
 	err = kfd_bo_create(dev, KFD_MEMORY_SHARED, codebook_offset(NULL), &kernels->codebooks);
+	if (!err)
+		err = kfd_bo_create(dev, KFD_MEMORY_SHARED, KERNEL_COUNTERS * sizeof(uint32_t),
+				    &kernels->counters);
 	if (err) {
+		kfd_bo_destroy(dev, &kernels->codebooks);
 		kfd_code_unload(dev, &kernels->code);
 		return err;
 	}
+	memset(kernels->counters.base, 0, kernels->counters.size);
 	for (const struct format *const *format = formats; *format; format++) {
 		const struct codebook *codebook = (*format)->codebook;
 

@@ -5,9 +5,12 @@
 #include "formats/formats.h"
 #include "kfd/code.h"
 
+#define KERNEL_COUNTERS 1024
+
 struct kernels {
 	struct kfd_code code;
 	struct kfd_bo codebooks;
+	struct kfd_bo counters; /* see plan_counters */
 	void *found; /* a tsearch tree of the symbols looked up so far */
 };
 

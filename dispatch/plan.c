@@ -153,6 +153,13 @@ bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned fo
 	return fresh;
 }
 
+struct range plan_counters(const struct plan *plan)
+{
+	uint64_t start = plan->kernels ? kfd_address(plan->kernels->counters.base) : 0;
+
+	return (struct range){ start, start + KERNEL_COUNTERS * sizeof(uint32_t) };
+}
+
 uint32_t plan_kernel_vgprs(struct plan *plan, const char *name)
 {
 	const struct kfd_kernel *kernel = find_kernel(plan, name);

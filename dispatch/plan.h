@@ -96,6 +96,12 @@ struct range plan_companion(struct plan *plan, const struct tensor *tensor, uint
 bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned form, uint64_t bytes,
 		     struct range *result);
 
+/*
+ * KERNEL_COUNTERS words by which a launch's groups find the last to finish.  They are zero when it
+ * starts, and it must leave them so and list them among its writes.
+ */
+struct range plan_counters(const struct plan *plan);
+
 /* These three give 0 when the plan records nothing. */
 uint32_t plan_kernel_vgprs(struct plan *plan, const char *kernel);
 uint64_t plan_function(struct plan *plan, const char *name);
