@@ -6,6 +6,7 @@ GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)
 GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
+GPU_OBJECTS += asm/attention/attention.gpu.o
 
 %.gpu.o: %.S
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -DFORMAT_NAME=$(*F) -c -o $@ $<
@@ -20,5 +21,5 @@ asm/embed.$(OBJEXT): asm/kernels.co
 
 noinst_LIBRARIES += asm/libkernels.a
 asm_libkernels_a_SOURCES = asm/embed.S asm/embed.h
-EXTRA_DIST += $(wildcard $(foreach type,h S inc,$(srcdir)/asm/*.$(type) $(srcdir)/asm/*/*.$(type)))
+EXTRA_DIST += $(wildcard $(foreach type,h S inc def,$(srcdir)/asm/*.$(type) $(srcdir)/asm/*/*.$(type)))
 CLEANFILES += asm/kernels.co $(GPU_OBJECTS) $(GPU_OBJECTS:=.d) asm/lib/end.gpu.o asm/lib/end.gpu.o.d

@@ -1,5 +1,6 @@
 // Expands every kernel of one format.  See asm/lib/format.inc.
 
+#include "asm/attention/format.inc"
 #include "asm/get_rows.inc"
 #include "asm/matmul.inc"
 #include "asm/matvec.inc"
@@ -13,6 +14,9 @@
 
 .macro format_kernels name
 	get_rows_kernel	get_rows_\name
+  .if BLOCK_BYTES == 2 || (BLOCK_GROUPS == 1 && !HAS_CODEBOOK)
+	cell_functions	\name
+  .endif
   .irp width, 1, 2, 4, 8
 	kernels_of_width \name, \width
   .endr

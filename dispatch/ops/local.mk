@@ -1,6 +1,7 @@
 # An op's host half is NAME.c.  If its kernel is in C, that is NAME.gpu.c, listed in C_KERNELS.
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/activations.c dispatch/ops/activations.h \
+	dispatch/ops/attention.c dispatch/ops/attention.h \
 	dispatch/ops/get_rows.c \
 	dispatch/ops/matmul.c \
 	dispatch/ops/matvec.c \

@@ -12,6 +12,7 @@ tests_ops_libtrial_a_SOURCES += tests/ops/layouts.c tests/ops/layouts.h
 LDADD = $(OP_TEST_LIBS)
 AM_DEFAULT_SOURCE_EXT = .c
 OP_TESTS = \
+	tests/ops/attention.test \
 	tests/ops/copies.test \
 	tests/ops/elementwise.test \
 	tests/ops/rope.test \

@@ -271,6 +271,11 @@ static void check(const double *actual, const double *expected, int64_t count, d
 			 error / energy, tolerance, worst, actual[worst], expected[worst]);
 }
 
+const double *trial_result(struct ggml_tensor *out)
+{
+	return run_on_gpu(out);
+}
+
 void trial_expect(struct ggml_tensor *out, const double *expected, double tolerance)
 {
 	check(run_on_gpu(out), expected, ggml_nelements(out), tolerance);

@@ -40,6 +40,9 @@ void trial_compare(struct ggml_tensor *out, double tolerance);
 /* The same against the given values, in the order of out's elements. */
 void trial_expect(struct ggml_tensor *out, const double *expected, double tolerance);
 
+/* HRX0's values for out, in trial_memory. */
+const double *trial_result(struct ggml_tensor *out);
+
 /* Ends the trial.  HRX0 must decline out. */
 void trial_expect_refusal(struct ggml_tensor *out);
 

@@ -1,0 +1,243 @@
+// Flash attention by WMMA, for one token or many; attention.h describes the grid.
+//
+// In a step, half of a group's waves stage K for 32 cells in LDS and the others V, with the next
+// step's loads in flight.  Each wave that has rows computes K times Q, and V times the weights,
+// both transposed: a lane then belongs to one row throughout, and softmax stays within it.  The
+// waves that share a wide head add up their scores through LDS.
+
+#include "asm/lib/kernel.inc"
+#include "asm/lib/lanes.inc"
+#include "asm/activations.h"
+#include "asm/attention/attention.h"
+#include "asm/attention/cells.inc"
+
+.set STEP, ATTENTION_STEP_CELLS
+.set CHUNK_STEPS, WAVE		// the mask is scanned this far ahead
+.set UPPER_HALF, 0xffff0000	// of the lanes
+.set LOG2_E, 0x3fb8aa3b
+.set MINUS_INFINITY, 0xff800000
+.set MASKED, 0xfc00		// the same in f16
+
+// A cell's weight is 2^(score - base).  When a score exceeds the base by WEIGHT_LIMIT, the base
+// moves to HEADROOM below it.  So weights use all of f16's range, and sums are seldom rescaled.
+#define HEADROOM 7.0
+#define WEIGHT_LIMIT 15.0
+.set LOWEST_BASE, 0xfe800000	// finite, so that a masked score minus it is no NaN
+
+.macro attention_layout
+	.set K_SLICE, K_VALUES / SLICES
+	.set V_SLICE, V_VALUES / SLICES
+	.set BLOCK_ROWS, WAVES / SLICES * ATTENTION_WAVE_ROWS
+	.set STAGERS, WAVES / 2
+	.set COLUMNS, (K_VALUES / GROUP_VALUES + STAGERS - 1) / STAGERS
+
+	// K in LDS: eight values of each cell, then the next eight.  V: eight cells of each
+	// value, then after a gap, which spreads stores over the banks, the next eight.
+	.set K_OCTET_BYTES, 16 * STEP
+	.set V_OCTET_BYTES, 16 * V_VALUES + 16
+	.set K_BYTES, K_VALUES / 8 * K_OCTET_BYTES
+	.set V_BYTES, STEP / 8 * V_OCTET_BYTES
+	.set WAVE_SCORES_BYTES, 4 * STEP * ATTENTION_WAVE_ROWS
+	.set LDS_VISIBLE, 0				// for each step, a bit for each cell
+	.set LDS_SPOILT, LDS_VISIBLE + 4 * CHUNK_STEPS	// likewise: V is not finite
+	.set LDS_SCORES, LDS_SPOILT + 4 * CHUNK_STEPS
+	.set LDS_K, LDS_SCORES
+  .if SLICES > 1
+	.set LDS_K, LDS_SCORES + WAVES * WAVE_SCORES_BYTES
+  .endif
+	.set TAKE_TURNS, LDS_K + K_BYTES + V_BYTES > 65536	// K and V use the same space
+  .if !TAKE_TURNS
+	.set LDS_V, LDS_K + K_BYTES
+	.set LDS_BYTES, LDS_V + V_BYTES
+  .elseif K_BYTES > V_BYTES
+	.set LDS_V, LDS_K
+	.set LDS_BYTES, LDS_K + K_BYTES
+  .else
+	.set LDS_V, LDS_K
+	.set LDS_BYTES, LDS_V + V_BYTES
+  .endif
+  .if COLUMNS > MAX_COLUMNS || V_VALUES > K_VALUES
+	.error "too few waves to stage this head"
+  .endif
+.endm
+
+.macro attention_registers
+	registers attention
+	.set vStage, 2			// where in LDS this lane stores its cell
+	.set vMaskOffset, 3
+	.set next_vgpr, vCells + COLUMNS * COLUMN_VGPRS
+	vgprs	vScores, 16		// register r has cell 16 * (r / 8) + 8 * half + r % 8
+	vgprs	vMask, 8		// of those cells
+	vgprs	vQ, K_SLICE / 2
+	vgprs	vOut, V_SLICE / 2	// values in the same order as the cells above
+	vgprs	vSpare, 4
+	vgprs	vFactor, 2		// from this slice's dot product to a score; twice, for VOPD
+	vgprs	vBase, 2		// likewise twice
+	vgprs	vSum			// of the weights of this half's cells
+	vgprs	vSlope			// from the mask to bits
+	vgprs	vVisible		// in lane i, the cells of the chunk's step i that any row sees
+	vgprs	vKRead
+	vgprs	vVRead
+  .if SLICES > 1
+	vgprs	vOwnScores
+  .endif
+	sgprs	sWave
+	sgprs	sSlice
+	sgprs	sSplit
+	sgprs	sStream
+	sgprs	sFirstRow		// of the group
+	sgprs	sWaveRow		// of the wave
+	sgprs	sRows
+	sgprs	sFirstToken
+	sgprs	sLaterTokens		// how many more the group's rows belong to
+	sgprs	sChunkCell		// the first cell of the chunk
+	sgprs	sStepCells		// from one of this group's steps to its next
+	sgprs	sLive			// the chunk's steps that are still to be fetched
+	sgprs	sStep
+	sgprs	sNextStep		// -1 for none
+	sgprs	sNextCell
+	sgprs	sFetched		// the cells that vCells holds
+	// A wave stages one side of the cache.  Those for V put their arguments in K's place.
+	.set sCache, attention.k
+	.set sFetch, attention.k_fetch
+	.set sDecode, attention.k_decode
+	.set sCellBytes, attention.k_cell_bytes
+.endm
+
+// Skips to label in a wave that only stages.
+.macro unless_rows label
+	s_cmp_ge_u32	s[sWaveRow], s[sRows]
+	s_cbranch_scc1	\label
+.endm
+
+// Runs body with IS_BF16 set as the argument is_bf16 is.
+.macro by_float_type is_bf16, body
+	s_cmp_eq_u32	s[\is_bf16], 0
+	s_cbranch_scc0	.Lbf16\@
+	.set IS_BF16, 0
+	\body
+	s_branch	.Ldone\@
+.Lbf16\@:
+	.set IS_BF16, 1
+	\body
+.Ldone\@:
+.endm
+
+// Multiplies count f32 registers, from an even one, by the pair of equal registers factor.
+.macro scale_vgprs first, count, factor
+	.set scaled, \first
+  .rept (\count) / 2
+	v_dual_mul_f32	v[scaled], v[\factor], v[scaled] :: v_dual_mul_f32 v[scaled+1], v[\factor+1], v[scaled+1]
+	.set scaled, scaled + 2
+  .endr
+.endm
+
+// Completes a WMMA operand, of which each half of the wave has its eight values in fragment[4].
+// in:      VCC = UPPER_HALF
+// clobber: vSpare, sTmp[1]
+.macro join_halves fragment
+  .irp i, 0, 1, 2, 3
+	swap_halves	vSpare+\i, \fragment+\i
+  .endr
+  .irp i, 0, 2
+	v_dual_cndmask_b32 v[\fragment+4+\i], v[vSpare+\i], v[\fragment+\i] :: v_dual_cndmask_b32 v[\fragment+5+\i], v[vSpare+\i+1], v[\fragment+\i+1]
+	v_dual_cndmask_b32 v[\fragment+\i], v[\fragment+\i], v[vSpare+\i] :: v_dual_cndmask_b32 v[\fragment+\i+1], v[\fragment+\i+1], v[vSpare+\i+1]
+  .endr
+.endm
+
+// Splits v[row] into v[token], within the stream, and v[head], which may be the same as row.
+// clobber: vSpare[1], sTmp[1]
+.macro locate_row token, head, row
+	v_lshlrev_b32	v[\token], 1, v[\row]
+	v_mul_hi_u32	v[\token], v[\token], s[attention.packed_reciprocal]
+	s_mul_i32	s[sTmp], s[sGroupY], s[attention.packed]
+	v_mul_u32_u24	v[vSpare], s[attention.packed], v[\token]
+	v_sub_nc_u32	v[\head], v[\row], v[vSpare]
+	v_add_nc_u32	v[\head], s[sTmp], v[\head]
+.endm
+
+#include "asm/attention/start.inc"
+#include "asm/attention/stage.inc"
+#include "asm/attention/step.inc"
+#include "asm/attention/finish.inc"
+
+.macro take_turns
+  .if TAKE_TURNS
+	s_barrier
+  .endif
+.endm
+
+.macro run_step
+	s_mov_b32	s[sStep], s[sNextStep]
+	choose_next_step
+	s_cmp_lt_u32	s[sWave], STAGERS
+	s_cbranch_scc0	.Lk_staged\@
+	stage		store_keys
+.Lk_staged\@:
+	lds_barrier
+	unless_rows	.Lscored\@
+	compute_scores
+.Lscored\@:
+	take_turns
+	s_cmp_lt_u32	s[sWave], STAGERS
+	s_cbranch_scc1	.Lv_staged\@
+	stage		store_values
+.Lv_staged\@:
+	lds_barrier
+	unless_rows	.Ldone\@
+	adjust_scores
+	load_next_mask
+	add_weighted_values
+.Ldone\@:
+	take_turns
+.endm
+
+.macro attention_kernel k_values, v_values, slices, waves
+	.set K_VALUES, \k_values
+	.set V_VALUES, \v_values
+	.set SLICES, \slices
+	.set WAVES, \waves
+	attention_layout
+	attention_registers
+	kernel		attention\k_values\()_\v_values
+	load_args	attention
+	wave_number	sWave
+	s_waitcnt	lgkmcnt(0)
+	place_group
+	place_stager
+	unless_rows	.Lchunk\@
+	start_rows
+.Lchunk\@:
+	scan_mask
+	choose_next_step
+	s_cmp_lt_i32	s[sNextStep], 0
+	s_cbranch_scc1	.Lchunk_done\@
+	fetch_next_cells
+	unless_rows	.Lstep\@
+	load_next_mask
+.Lstep\@:
+	run_step
+	s_cmp_lt_i32	s[sNextStep], 0
+	s_cbranch_scc0	.Lstep\@
+.Lchunk_done\@:
+	s_mul_i32	s[sTmp], s[sStepCells], CHUNK_STEPS
+	s_add_u32	s[sChunkCell], s[sChunkCell], s[sTmp]
+	s_cmp_lt_u32	s[sChunkCell], s[attention.cells]
+	s_cbranch_scc0	.Lfinish\@
+	s_barrier				// the next scan overwrites this one's words
+	s_branch	.Lchunk\@
+.Lfinish\@:
+	unless_rows	.Lstored\@
+	store_rows
+.Lstored\@:
+	s_cmp_eq_u64	S2(attention.partials), 0
+	s_cbranch_scc1	.Lend\@
+	leave_unless_last .Lend\@
+	combine_splits
+.Lend\@:
+	s_endpgm
+	end_kernel	attention\k_values\()_\v_values, LDS_BYTES
+.endm
+
+#define HEAD(k, v, slices, waves) attention_kernel k, v, slices, waves
+#include "asm/attention/heads.def"

@@ -1,0 +1,71 @@
+/*
+ * Flash attention: one kernel, attentionK_V, for each row of heads.def.
+ *
+ * A row is one query: row = token * packed + head, over the packed heads that read the same K and
+ * V.  A group takes a block of rows through the cache in steps, and takes every splits-th step.
+ * Grid: blocks of rows, heads / packed, streams * splits.
+ *
+ * With partials, groups store there, and the last of a block's splits to arrive makes the result.
+ */
+#ifndef ASM_ATTENTION_ATTENTION_H
+#define ASM_ATTENTION_ATTENTION_H
+
+#include "asm/args.h"
+
+#define ATTENTION_WAVE_ROWS 16
+#define ATTENTION_STEP_CELLS 32
+
+/* After the values of a partial result: f32 base and sum.  Its weight is sum * 2^base. */
+#define ATTENTION_WEIGHT_BYTES 16
+
+ARGS_BEGIN(attention);
+ARG_U64(q);
+ARG_U64(k);
+ARG_U64(k_head_bytes);
+ARG_U64(k_stream_bytes);
+ARG_U64(k_fetch); /* subroutines: see cells.inc */
+ARG_U64(k_decode);
+ARG_U64(v);
+ARG_U64(v_head_bytes);
+ARG_U64(v_stream_bytes);
+ARG_U64(v_fetch);
+ARG_U64(v_decode);
+ARG_U64(mask); /* f16, or 0 */
+ARG_U64(mask_head_bytes); /* 0 unless packed is 1 */
+ARG_U64(mask_stream_bytes);
+ARG_U64(sinks); /* or 0 */
+ARG_U64(out); /* dense: values, heads, tokens, streams */
+ARG_U64(partials); /* or 0; for each split, the rows of out with their weights */
+ARG_U64(counters); /* one for each block of each head and stream, if there are several splits */
+ARG_U64(gate); /* or 0; only with partials */
+ARG_U64(tiles); /* likewise */
+ARG_U32(q_token_bytes);
+ARG_U32(q_head_bytes);
+ARG_U32(q_stream_bytes);
+ARG_U32(k_cell_bytes);
+ARG_U32(k_column_bytes); /* of 32 values */
+ARG_U32(k_is_bf16);
+ARG_U32(v_cell_bytes);
+ARG_U32(v_column_bytes);
+ARG_U32(v_is_bf16);
+ARG_U32(mask_token_bytes);
+ARG_U32(split_bytes); /* in partials */
+ARG_U32(gate_head_bytes);
+ARG_U32(gate_token_bytes); /* here and in tiles, tokens count on through the streams */
+ARG_U32(tiles_token_bytes);
+ARG_U32(cells);
+ARG_U32(tokens);
+ARG_U32(heads);
+ARG_U32(blocks);
+ARG_U32(packed);
+ARG_U32(packed_reciprocal);
+ARG_U32(sharing_reciprocal); /* of the query heads for each head of the cache */
+ARG_U32(splits);
+ARG_U32(splits_reciprocal);
+ARG_F32(scale); /* from a dot product to a score in bits, or with a cap to 2x / ln 2 for tanh x */
+ARG_F32(cap); /* in bits, or 0 */
+ARG_F32(slope_log2); /* ALiBi: of head 0 */
+ARG_U32(whole_slopes); /* the heads whose slope is a whole power of that one */
+ARGS_END(attention);
+
+#endif

@@ -1,0 +1,19 @@
+// How attention calls on a cache's format.  A lane takes one cell, and of it up to MAX_COLUMNS
+// neighbouring columns of 32 values.  Both subroutines leave the lanes outside EXEC alone.
+//
+//	fetch_cells_FORMAT	issues the loads into vCells, from S2(sCells) + v[vCellOffset]
+//	decode_cells_FORMAT	once they have arrived, turns them into f16; bf16 stays as it is
+//
+// in:      s[sColumns], at least 1; S2(sReturn)
+// clobber: vWork, sTmp[6], VCC, SCC
+
+.set MAX_COLUMNS, 3
+.set COLUMN_VGPRS, 16
+.set WORK_VGPRS, 24
+
+.set vCellOffset, 1
+.set vWork, 4
+.set vCells, vWork + WORK_VGPRS
+.set sCells, sTmp + 6
+.set sReturn, sTmp + 8
+.set sColumns, 12

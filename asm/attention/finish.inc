@@ -1,0 +1,208 @@
+// What a group does after its last step.
+
+.set SPLITS_AT_ONCE, 8
+
+// v[index] = the row of out for v[head] and v[token], which then counts on through the streams.
+.macro index_row index, token, head
+	s_mul_i32	s[sTmp], s[sStream], s[attention.tokens]
+	v_add_nc_u32	v[\token], s[sTmp], v[\token]
+	v_mad_u32_u24	v[\index], v[\token], s[attention.heads], v[\head]
+.endm
+
+// v[to] = 1 / v[sum], or 0 for a row that saw nothing.
+.macro invert_sum to, sum
+	v_rcp_f32	v[\to], v[\sum]
+	v_cmp_neq_f32	vcc_lo, 0, v[\sum]
+	await_transcendental
+	v_cndmask_b32	v[\to], 0, v[\to], vcc_lo
+.endm
+
+// Stores this wave's rows, divided by their sums: to out, or with their weights to partials.
+.macro store_rows
+	.set vRow, vWork
+	.set vToken, vWork + 1
+	.set vHead, vWork + 2
+	.set vOffset, vWork + 3
+	.set sTo, sTmp + 2
+	reduce_lanes	v_add_f32, vSum, vSpare, 16
+	invert_sum	vFactor, vSum
+	v_mov_b32	v[vFactor+1], v[vFactor]
+	scale_vgprs	vOut, V_SLICE/2, vFactor
+	v_and_b32	v[vRow], 15, v[vThread]
+	v_add_nc_u32	v[vRow], s[sWaveRow], v[vRow]
+	v_cmpx_gt_u32	s[sRows], v[vRow]
+	locate_row	vToken, vHead, vRow
+	index_row	vRow, vToken, vHead
+	s_mov_b64	S2(sTo), S2(attention.out)
+	v_mul_u32_u24	v[vOffset], 4 * V_VALUES, v[vRow]
+	s_cmp_eq_u64	S2(attention.partials), 0
+	s_cbranch_scc1	.Lvalues\@
+	s_address	sTo, attention.partials, sSplit, attention.split_bytes
+	v_mad_u32_u24	v[vOffset], v[vRow], ATTENTION_WEIGHT_BYTES, v[vOffset]
+	s_cmp_eq_u32	s[sSlice], 0
+	s_cbranch_scc0	.Lvalues\@
+	v_mov_b32	v[vBase+1], v[vSum]
+	s_and_saveexec_b32 s[sTmp], UPPER_HALF
+	global_store_b64 v[vOffset], V2(vBase), S2(sTo) offset:4*V_VALUES
+	s_mov_b32	exec_lo, s[sTmp]
+.Lvalues\@:
+	v_and_b32	v[vSpare], 16, v[vThread]
+	v_lshl_add_u32	v[vOffset], v[vSpare], 1, v[vOffset]
+	v_mad_u32_u24	v[vOffset], s[sSlice], 4 * V_SLICE, v[vOffset]
+	.set piece, 0
+  .rept V_SLICE / 8
+	global_store_b128 v[vOffset], V4(vOut+4*piece), S2(sTo) offset:piece/2*64+piece%2*16
+	.set piece, piece + 1
+  .endr
+	s_mov_b32	exec_lo, -1
+.endm
+
+// Goes to label in all but the last split of the block to get here.  That one can then read what
+// all have stored, and leaves the counter at zero for the next dispatch.
+.macro leave_unless_last label
+	s_waitcnt_vscnt	null, 0
+	s_barrier
+	s_cmp_eq_u32	s[attention.splits], 1
+	s_cbranch_scc1	.Llast\@
+	v_mov_b32	v[vSpare+2], 0
+	s_sub_u32	s[sTmp+1], s[attention.splits], 1
+	s_cmp_eq_u32	s[sWave], 0
+	s_cbranch_scc0	.Lcounted\@
+	s_mul_i32	s[sTmp], s[sStream], s[attention.heads]
+	s_divide	sTmp, sTmp, attention.packed_reciprocal
+	s_add_u32	s[sTmp], s[sTmp], s[sGroupY]
+	s_mul_i32	s[sTmp], s[sTmp], s[attention.blocks]
+	v_add_lshl_u32	v[vSpare], s[sTmp], s[sGroupX], 2
+	v_mov_b32	v[vSpare+1], 1
+	s_mov_b32	exec_lo, 1
+	global_atomic_add_u32 v[vSpare+1], v[vSpare], v[vSpare+1], S2(attention.counters) glc
+	s_waitcnt	vmcnt(0)
+	ds_store_b32	v[vSpare+2], v[vSpare+1] offset:LDS_VISIBLE
+	v_cmpx_eq_u32	s[sTmp+1], v[vSpare+1]
+	global_atomic_swap_b32 v[vSpare], v[vSpare+2], S2(attention.counters)
+	s_mov_b32	exec_lo, -1
+.Lcounted\@:
+	lds_barrier
+	ds_load_b32	v[vSpare+1], v[vSpare+2] offset:LDS_VISIBLE
+	s_waitcnt	lgkmcnt(0)
+	v_cmp_eq_u32	vcc_lo, s[sTmp+1], v[vSpare+1]
+	s_cbranch_vccz	\label
+.Llast\@:
+	buffer_gl1_inv
+	buffer_gl0_inv
+.endm
+
+// Adds the splits from S2(sFrom), up to SPLITS_AT_ONCE of the s[sLeft], to vResult and vSum.
+// Loads past the last split repeat it.
+.macro add_splits
+	.set vParts, vQ
+	.set vWeights, vParts + 4 * SPLITS_AT_ONCE
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	global_load_b64	V2(vWeights+2*\i), v[vRowOffset], S2(sFrom) offset:4*V_VALUES
+	global_load_b128 V4(vParts+4*\i), v[vOffset], S2(sFrom)
+	s_cmp_gt_i32	s[sLeft], \i + 1
+	s_cselect_b32	s[sTmp], s[attention.split_bytes], 0
+	s_add_u32	s[sFrom], s[sFrom], s[sTmp]
+	s_addc_u32	s[sFrom+1], s[sFrom+1], 0
+  .endr
+	s_waitcnt	vmcnt(0)
+	v_mov_b32	v[vSpare], v[vBase]
+  .irp i, 0, 4, 8, 12
+	v_max3_f32	v[vBase], v[vBase], v[vWeights+\i], v[vWeights+\i+2]
+  .endr
+  .irp base, vSpare, vWeights, vWeights+2, vWeights+4, vWeights+6, vWeights+8, vWeights+10, vWeights+12, vWeights+14
+	v_sub_f32	v[\base], v[\base], v[vBase]
+	v_exp_f32	v[\base], v[\base]
+  .endr
+	await_transcendental
+  .irp total, vSum, vResult, vResult+1, vResult+2, vResult+3
+	v_mul_f32	v[\total], v[\total], v[vSpare]
+  .endr
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	v_mul_f32	v[vSpare], v[vWeights+2*\i], v[vWeights+2*\i+1]
+	v_add_f32	v[vSum], v[vSum], v[vSpare]
+    .irp j, 0, 1, 2, 3
+	v_fmac_f32	v[vResult+\j], v[vParts+4*\i+\j], v[vSpare]
+    .endr
+	s_sub_u32	s[sLeft], s[sLeft], 1
+	s_cmp_eq_u32	s[sLeft], 0
+	s_cbranch_scc1	.Ldone\@
+  .endr
+.Ldone\@:
+.endm
+
+.macro apply_gate
+  .irp i, 0, 1, 2, 3
+	v_mul_f32	v[vGate+\i], LOG2_E | (1 << 31), v[vGate+\i]
+	v_exp_f32	v[vGate+\i], v[vGate+\i]
+  .endr
+	await_transcendental
+  .irp i, 0, 1, 2, 3
+	v_add_f32	v[vGate+\i], 1.0, v[vGate+\i]
+	v_rcp_f32	v[vGate+\i], v[vGate+\i]
+  .endr
+	await_transcendental
+  .irp i, 0, 1, 2, 3
+	v_mul_f32	v[vResult+\i], v[vResult+\i], v[vGate+\i]
+  .endr
+.endm
+
+// Makes the block's results from its partials.  A lane takes four values at a time.
+.macro combine_splits
+	.set vResult, vScores
+	.set vGate, vScores + 4
+	.set vItem, vScores + 8
+	.set vRow, vScores + 9
+	.set vToken, vScores + 10
+	.set vHead, vScores + 11
+	.set vValueBytes, vScores + 12
+	.set vRowOffset, vScores + 13
+	.set vOffset, vScores + 14
+	.set sFrom, sCells
+	.set sLeft, sColumns
+	.set ROW_ITEMS, V_VALUES / 4
+	s_add_u32	s[sTmp], s[sFirstRow], BLOCK_ROWS
+	s_min_u32	s[sRows], s[sRows], s[sTmp]
+	v_mov_b32	v[vItem], v[vThread]
+.Lnext\@:
+	v_mul_u32_u24	v[vRow], ((1 << 20) + ROW_ITEMS - 1) / ROW_ITEMS, v[vItem]
+	v_lshrrev_b32	v[vRow], 20, v[vRow]
+	v_mad_i32_i24	v[vValueBytes], v[vRow], -ROW_ITEMS, v[vItem]
+	v_lshlrev_b32	v[vValueBytes], 4, v[vValueBytes]
+	v_add_nc_u32	v[vRow], s[sFirstRow], v[vRow]
+	v_cmpx_gt_u32	s[sRows], v[vRow]
+	s_cbranch_execz	.Ldone\@
+	locate_row	vToken, vHead, vRow
+	index_row	vRow, vToken, vHead
+	s_cmp_eq_u64	S2(attention.gate), 0
+	s_cbranch_scc1	.Lgate_loading\@
+	v_mul_lo_u32	v[vOffset], v[vToken], s[attention.gate_token_bytes]
+	v_mul_lo_u32	v[vSpare], v[vHead], s[attention.gate_head_bytes]
+	v_add3_u32	v[vOffset], v[vOffset], v[vSpare], v[vValueBytes]
+	global_load_b128 V4(vGate), v[vOffset], S2(attention.gate)
+.Lgate_loading\@:
+	v_mul_u32_u24	v[vRowOffset], 4 * V_VALUES + ATTENTION_WEIGHT_BYTES, v[vRow]
+	v_add_nc_u32	v[vOffset], v[vRowOffset], v[vValueBytes]
+	clear_vgprs	vResult, 4
+	v_mov_b32	v[vSum], 0
+	v_mov_b32	v[vBase], LOWEST_BASE
+	s_mov_b64	S2(sFrom), S2(attention.partials)
+	s_mov_b32	s[sLeft], s[attention.splits]
+.Lsplits\@:
+	add_splits
+	s_cmp_eq_u32	s[sLeft], 0
+	s_cbranch_scc0	.Lsplits\@
+	invert_sum	vFactor, vSum
+  .irp i, 0, 1, 2, 3
+	v_mul_f32	v[vResult+\i], v[vResult+\i], v[vFactor]
+  .endr
+	s_cmp_eq_u64	S2(attention.gate), 0
+	s_cbranch_scc1	.Lgated\@
+	apply_gate
+.Lgated\@:
+	v_mad_u32_u24	v[vOffset], v[vRow], 4 * V_VALUES, v[vValueBytes]
+	global_store_b128 v[vOffset], V4(vResult), S2(attention.out)
+	v_add_nc_u32	v[vItem], WAVES * WAVE, v[vItem]
+	s_branch	.Lnext\@
+.Ldone\@:
+.endm

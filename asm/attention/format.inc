@@ -1,0 +1,63 @@
+// A format's two subroutines for attention; asm/attention/cells.inc has their contract.
+
+#include "asm/attention/cells.inc"
+
+// Runs body for each column, with raw set to its registers, and returns.
+.macro for_each_column body
+	.set column, 0
+  .rept MAX_COLUMNS
+	.set raw, vCells + column * COLUMN_VGPRS
+	\body
+	.set column, column + 1
+    .if column < MAX_COLUMNS
+	s_cmp_eq_u32	s[sColumns], column
+	s_cbranch_scc1	.Ldone\@
+    .endif
+  .endr
+.Ldone\@:
+	s_setpc_b64	S2(sReturn)
+.endm
+
+.macro fetch_column
+  .if QUANTIZED
+	v_add_nc_u32	v[vBlock], column * BLOCK_BYTES, v[vCellOffset]
+	format_load	raw, sCells
+  .else
+	load_32_bytes	raw, vCellOffset, sCells, 64*column
+	load_32_bytes	raw+8, vCellOffset, sCells, 64*column+32
+  .endif
+.endm
+
+.macro decode_column
+	.set vHalves, raw
+	format_unpack	raw
+	convert_to_halves
+.endm
+
+.macro cell_functions name
+  .if QUANTIZED
+	.set next_vgpr, vWork
+	.set next_sgpr, sTmp + 2
+	vgprs	vTmp, TMP_VGPRS
+	vgprs	vUnpacked, 12
+	vgprs	vPair, 2
+	vgprs	vBlock
+	unpack_into vUnpacked
+	format_registers
+    .if next_vgpr > vCells || next_sgpr > sCells || RAW_VGPRS > COLUMN_VGPRS || PLACES
+	.error "\name does not fit attention's registers"
+    .endif
+  .endif
+	function	fetch_cells_\name
+	for_each_column	fetch_column
+	end_function	fetch_cells_\name
+
+	function	decode_cells_\name
+  .if QUANTIZED
+	format_setup	vBlock
+	for_each_column	decode_column
+  .else
+	s_setpc_b64	S2(sReturn)
+  .endif
+	end_function	decode_cells_\name
+.endm

@@ -1,0 +1,194 @@
+// What a wave does before its first step.
+
+// Finds the group's rows, stream and split, and moves attention.mask on to its first token.
+.macro place_group
+	s_divide	sStream, sGroupZ, attention.splits_reciprocal
+	s_mul_i32	s[sSplit], s[sStream], s[attention.splits]
+	s_sub_u32	s[sSplit], s[sGroupZ], s[sSplit]
+	s_mul_i32	s[sChunkCell], s[sSplit], STEP
+	s_mul_i32	s[sStepCells], s[attention.splits], STEP
+	s_mul_i32	s[sRows], s[attention.tokens], s[attention.packed]
+	// Later tokens see more cells, so their blocks start first.
+	s_not_b32	s[sFirstRow], s[sGroupX]
+	s_add_u32	s[sFirstRow], s[sFirstRow], s[attention.blocks]
+	s_mul_i32	s[sFirstRow], s[sFirstRow], BLOCK_ROWS
+	s_and_b32	s[sSlice], s[sWave], SLICES - 1
+	s_sub_u32	s[sWaveRow], s[sWave], s[sSlice]
+	s_mul_i32	s[sWaveRow], s[sWaveRow], ATTENTION_WAVE_ROWS / SLICES
+	s_add_u32	s[sWaveRow], s[sWaveRow], s[sFirstRow]
+
+	s_divide	sFirstToken, sFirstRow, attention.packed_reciprocal
+	s_add_u32	s[sTmp], s[sFirstRow], BLOCK_ROWS
+	s_min_u32	s[sTmp], s[sTmp], s[sRows]
+	s_sub_u32	s[sTmp], s[sTmp], 1
+	s_divide	sLaterTokens, sTmp, attention.packed_reciprocal
+	s_sub_u32	s[sLaterTokens], s[sLaterTokens], s[sFirstToken]
+	s_address	attention.mask, attention.mask, sFirstToken, attention.mask_token_bytes
+	s_address_wide	attention.mask, attention.mask, sGroupY, attention.mask_head_bytes
+	s_address_wide	attention.mask, attention.mask, sStream, attention.mask_stream_bytes
+.endm
+
+// Sets sCache, sColumns, vCellOffset and vStage for this wave's columns of K or V.
+.macro place_stager
+	.set sColumn, sTmp + 2
+	.set sCacheHead, sTmp + 3
+	s_cmp_lt_u32	s[sWave], STAGERS
+	s_cbranch_scc1	.Lkeys\@
+  .irp field, , _head_bytes, _stream_bytes, _fetch, _decode
+	s_mov_b64	S2(attention.k\field), S2(attention.v\field)
+  .endr
+	s_mov_b32	s[attention.k_cell_bytes], s[attention.v_cell_bytes]
+	s_mov_b32	s[attention.k_column_bytes], s[attention.v_column_bytes]
+	s_sub_u32	s[sColumn], s[sWave], STAGERS
+	s_mul_i32	s[sColumn], s[sColumn], COLUMNS
+	s_sub_i32	s[sColumns], V_VALUES / GROUP_VALUES, s[sColumn]
+	v_and_b32	v[vStage], 7, v[vThread]
+	v_bfe_u32	v[vSpare], v[vThread], 3, 2
+	v_lshlrev_b32	v[vStage], 1, v[vStage]
+	v_mad_u32_u24	v[vStage], v[vSpare], V_OCTET_BYTES, v[vStage]
+	v_lshl_add_u32	v[vStage], s[sColumn], 9, v[vStage]
+	s_branch	.Lplaced\@
+.Lkeys\@:
+	s_mul_i32	s[sColumn], s[sWave], COLUMNS
+	s_sub_i32	s[sColumns], K_VALUES / GROUP_VALUES, s[sColumn]
+	// WMMA deals a result's rows to the halves in turn: cell 8 * half + r is row 2r + half.
+	v_and_b32	v[vStage], 7, v[vThread]
+	v_bfe_u32	v[vSpare], v[vThread], 3, 1
+	v_lshl_or_b32	v[vStage], v[vStage], 1, v[vSpare]
+	v_and_or_b32	v[vStage], v[vThread], 16, v[vStage]
+	v_lshlrev_b32	v[vStage], 4, v[vStage]
+	v_lshl_add_u32	v[vStage], s[sColumn], 11, v[vStage]
+.Lplaced\@:
+	s_min_i32	s[sColumns], s[sColumns], COLUMNS
+	s_mul_i32	s[sCacheHead], s[sGroupY], s[attention.packed]
+	s_divide	sCacheHead, sCacheHead, attention.sharing_reciprocal
+	s_address_wide	sCache, sCache, sCacheHead, attention.k_head_bytes
+	s_address_wide	sCache, sCache, sStream, attention.k_stream_bytes
+	s_address	sCache, sCache, sColumn, attention.k_column_bytes
+	v_and_b32	v[vCellOffset], WAVE - 1, v[vThread]
+	v_mul_u32_u24	v[vCellOffset], s[sCellBytes], v[vCellOffset]
+.endm
+
+// Turns Q's f32 values into the type that WMMA takes, and sets vFactor.
+.macro narrow_queries
+	.set value, vQ
+  .if IS_BF16
+    .rept K_SLICE / 2
+	v_bfe_u32	v[vSpare], v[value], 16, 1		// ties go to even
+	v_add3_u32	v[vSpare], v[value], v[vSpare], 0x7fff
+	v_cmp_o_f32	vcc_lo, v[value], v[value]
+	v_cndmask_b32	v[value], -1, v[vSpare], vcc_lo
+	.set value, value + 1
+    .endr
+	v_mov_b32	v[vFactor], s[attention.scale]
+  .else
+	// A power of two brings the largest value to [2^14, 2^15).  It and its inverse stay normal.
+	clear_vgprs	vSpare, 2
+    .rept K_SLICE / 8
+      .irp i, 0, 1
+	v_max3_f32	v[vSpare+\i], v[vSpare+\i], |v[value+2*\i]|, |v[value+2*\i+1]|
+      .endr
+	.set value, value + 4
+    .endr
+	v_max_f32	v[vSpare], v[vSpare], v[vSpare+1]
+	reduce_lanes	v_max_f32, vSpare, vSpare+1, 16
+	v_bfe_u32	v[vSpare], v[vSpare], 23, 8
+	v_med3_u32	v[vSpare], v[vSpare], 15, 254
+	v_subrev_nc_u32	v[vSpare], 14, v[vSpare]
+	v_lshlrev_b32	v[vSpare], 23, v[vSpare]
+	v_mul_f32	v[vFactor], s[attention.scale], v[vSpare]
+	v_sub_nc_u32	v[vSpare], 254 << 23, v[vSpare]
+  .endif
+  .irp i, 0, 1, 2, 3
+	.set value, vQ
+    .rept K_SLICE / 16
+      .if IS_BF16
+	v_perm_b32	v[value+\i], v[value+2*\i+1], v[value+2*\i], 0x07060302
+      .else
+	v_fma_mixlo_f16	v[value+\i], v[value+2*\i], v[vSpare], 0
+	v_fma_mixhi_f16	v[value+\i], v[value+2*\i+1], v[vSpare], 0
+      .endif
+	.set value, value + 8
+    .endr
+  .endr
+.endm
+
+// Sets vSlope for head v[head]: past the whole powers of the first slope come those in between.
+.macro find_slope head
+	v_cmp_gt_u32	vcc_lo, s[attention.whole_slopes], v[\head]
+	v_subrev_nc_u32	v[vSpare], s[attention.whole_slopes], v[\head]
+	v_cndmask_b32	v[vSpare], v[vSpare], v[\head], vcc_lo
+	v_cndmask_b32	v[vSlope], 0.5, 1.0, vcc_lo
+	v_cvt_f32_u32	v[vSpare], v[vSpare]
+	v_add_f32	v[vSlope], v[vSlope], v[vSpare]
+	v_mul_f32	v[vSlope], s[attention.slope_log2], v[vSlope]
+	v_exp_f32	v[vSlope], v[vSlope]
+	await_transcendental
+	v_mul_f32	v[vSlope], LOG2_E, v[vSlope]
+.endm
+
+// Loads this wave's queries and starts their softmax.  A row that is not there repeats the last.
+.macro start_rows
+	.set vToken, vWork
+	.set vHead, vWork + 1
+	.set vHalf, vWork + 2
+	.set vOffset, vWork + 3
+	.set vSink, vWork + 4
+	v_and_b32	v[vKRead], 15, v[vThread]
+	v_bfe_u32	v[vHalf], v[vThread], 4, 1
+	v_add_nc_u32	v[vHead], s[sWaveRow], v[vKRead]
+	s_sub_u32	s[sTmp], s[sRows], 1
+	v_min_u32	v[vHead], s[sTmp], v[vHead]
+	locate_row	vToken, vHead, vHead
+	v_mul_lo_u32	v[vOffset], v[vToken], s[attention.q_token_bytes]
+	v_mul_lo_u32	v[vSpare], v[vHead], s[attention.q_head_bytes]
+	v_lshl_add_u32	v[vOffset], v[vHalf], 5, v[vOffset]
+	s_address	attention.q, attention.q, sStream, attention.q_stream_bytes
+	s_mul_i32	s[sTmp], s[sSlice], 4 * K_SLICE
+	v_add3_u32	v[vOffset], v[vOffset], v[vSpare], s[sTmp]
+	.set piece, 0
+  .rept K_SLICE / 8
+	global_load_b128 V4(vQ+4*piece), v[vOffset], S2(attention.q) offset:piece/2*64+piece%2*16
+	.set piece, piece + 1
+  .endr
+	// A sink is a cell without a value, which the first split counts.
+	v_mov_b32	v[vSink], MINUS_INFINITY
+	s_cmp_eq_u32	s[sSplit], 0
+	s_cselect_b64	S2(sTmp), S2(attention.sinks), 0
+	s_cmp_eq_u64	S2(sTmp), 0
+	s_cbranch_scc1	.Lno_sink\@
+	v_lshlrev_b32	v[vOffset], 2, v[vHead]
+	global_load_b32	v[vSink], v[vOffset], S2(attention.sinks)
+.Lno_sink\@:
+	v_subrev_nc_u32	v[vToken], s[sFirstToken], v[vToken]
+	v_mul_u32_u24	v[vMaskOffset], s[attention.mask_token_bytes], v[vToken]
+	v_lshl_add_u32	v[vMaskOffset], v[vHalf], 4, v[vMaskOffset]
+	v_lshlrev_b32	v[vKRead], 4, v[vKRead]
+	v_mad_u32_u24	v[vVRead], s[sSlice], 16 * V_SLICE, v[vKRead]
+	v_mad_u32_u24	v[vKRead], s[sSlice], K_SLICE / 8 * K_OCTET_BYTES, v[vKRead]
+  .if SLICES > 1
+	v_and_b32	v[vOwnScores], WAVE - 1, v[vThread]
+	v_lshlrev_b32	v[vOwnScores], 4, v[vOwnScores]
+	v_mad_u32_u24	v[vOwnScores], s[sWave], WAVE_SCORES_BYTES, v[vOwnScores]
+  .endif
+	find_slope	vHead
+	clear_vgprs	vMask, 8
+	clear_vgprs	vOut, V_SLICE/2
+	s_waitcnt	vmcnt(0)
+
+	v_mul_f32	v[vSink], LOG2_E, v[vSink]
+	v_subrev_f32	v[vBase], HEADROOM, v[vSink]
+	v_max_f32	v[vBase], LOWEST_BASE, v[vBase]
+	v_sub_f32	v[vSum], v[vSink], v[vBase]
+	v_add_f32	v[vSum], -1.0, v[vSum]			// each half counts half of it
+	v_exp_f32	v[vSum], v[vSum]
+	by_float_type	attention.k_is_bf16, narrow_queries
+	v_mov_b32	v[vFactor+1], v[vFactor]
+	v_mov_b32	v[vBase+1], v[vBase]
+	s_mov_b32	vcc_lo, UPPER_HALF
+	.set fragment, vQ
+  .rept K_SLICE / 16
+	join_halves	fragment
+	.set fragment, fragment + 8
+  .endr
+.endm

@@ -1,0 +1,220 @@
+#include "dispatch/ops/attention.h"
+
+#include <math.h>
+
+#include "asm/activations.h"
+#include "asm/attention/attention.h"
+#include "dispatch/ops/ops.h"
+#include "dispatch/ops/weights.h"
+
+#define LOG2_E 1.442695041f
+#define WAVE_THREADS 32
+#define WAVES_PER_CU 12 /* that these kernels' registers leave room for */
+#define FACTOR_LIMIT (UINT64_C(1) << 24) /* of the kernels' multiplications */
+#define MAX_HEADS (1 << 15)
+
+enum {
+	SOURCE_Q,
+	SOURCE_K,
+	SOURCE_V,
+	SOURCE_MASK,
+	SOURCE_SINKS
+};
+enum {
+	PARAM_SCALE,
+	PARAM_MAX_BIAS,
+	PARAM_CAP
+};
+
+static const struct head {
+	const char *kernel;
+	uint32_t k_values, v_values, slices, waves;
+} heads[] = {
+#define HEAD(k, v, slices, waves) { "attention" #k "_" #v, k, v, slices, waves },
+#include "asm/attention/heads.def"
+#undef HEAD
+};
+
+static const struct head *find_head(const struct node *node)
+{
+	for (const struct head *head = heads; head < heads + ARRAY_SIZE(heads); head++)
+		if (head->k_values == node->src[SOURCE_K].ne[0] &&
+		    head->v_values == node->src[SOURCE_V].ne[0])
+			return head;
+	return NULL;
+}
+
+/* The formats for which asm/skeletons.inc makes attention's subroutines. */
+static bool is_cache_format(const struct format *format)
+{
+	return format == &format_f16 || format == &format_bf16 ||
+	       (format->block_weights == GROUP_VALUES && !format->codebook);
+}
+
+static uint64_t span(const struct tensor *tensor)
+{
+	struct range range = tensor_range(tensor);
+
+	return range.end - range.start;
+}
+
+static const char *check_mask(const struct tensor *mask, const struct tensor *q, uint64_t cells)
+{
+	if (mask->format != &format_f16 || !tensor_has_dense_rows(mask))
+		return "its mask is not rows of f16";
+	if (mask->ne[0] < cells || mask->ne[1] < q->ne[1])
+		return "its mask is too small";
+	for (int i = 2; i < 4; i++)
+		if (mask->ne[i] != 1 && mask->ne[i] != q->ne[i])
+			return "its mask repeats in part";
+	return mask->nb[1] < FACTOR_LIMIT ? NULL : "its mask is too large";
+}
+
+static const char *check_sources(const struct node *node)
+{
+	const struct tensor *q = &node->src[SOURCE_Q], *k = &node->src[SOURCE_K];
+	const struct tensor *v = &node->src[SOURCE_V], *mask = &node->src[SOURCE_MASK];
+	const struct tensor *sinks = &node->src[SOURCE_SINKS], *out = &node->out;
+
+	if (q->format != &format_f32 || out->format != &format_f32 || !is_cache_format(k->format) ||
+	    !is_cache_format(v->format) || (sinks->format && sinks->format != &format_f32))
+		return "its types are not supported";
+	if (!tensor_has_dense_rows(q) || !tensor_has_dense_rows(k) || !tensor_has_dense_rows(v) ||
+	    span(out) != tensor_elements(out) * sizeof(float))
+		return "its rows are not contiguous";
+	if (k->ne[1] != v->ne[1] || k->ne[2] != v->ne[2] || !k->ne[2] || q->ne[2] % k->ne[2] ||
+	    k->ne[3] != q->ne[3] || v->ne[3] != q->ne[3])
+		return "its heads or streams do not match";
+	if (span(q) > UINT32_MAX || span(out) > INT32_MAX || q->ne[2] > MAX_HEADS ||
+	    tensor_rows(q) > INT32_MAX / (q->ne[2] / k->ne[2]) || k->ne[1] >= FACTOR_LIMIT ||
+	    k->nb[1] >= FACTOR_LIMIT || v->nb[1] >= FACTOR_LIMIT)
+		return "it is too large";
+	return mask->format ? check_mask(mask, q, k->ne[1]) : NULL;
+}
+
+static const char *check_gate(const struct tensor *gate, const struct tensor *out)
+{
+	if (gate->format != &format_f32 || !tensor_has_dense_rows(gate) ||
+	    memcmp(gate->ne, out->ne, sizeof(out->ne)) != 0 || span(gate) > UINT32_MAX ||
+	    (gate->ne[3] > 1 && gate->nb[3] != gate->ne[2] * gate->nb[2]))
+		return "its gate does not match";
+	return NULL;
+}
+
+static uint64_t stride_unless_repeated(const struct tensor *tensor, int dimension)
+{
+	return tensor->ne[dimension] > 1 ? tensor->nb[dimension] : 0;
+}
+
+static uint32_t column_bytes(const struct format *format)
+{
+	return GROUP_VALUES / format->block_weights * format->block_bytes;
+}
+
+static struct attention_args describe(struct plan *plan, const struct node *node)
+{
+	const struct tensor *q = &node->src[SOURCE_Q], *k = &node->src[SOURCE_K];
+	const struct tensor *v = &node->src[SOURCE_V], *mask = &node->src[SOURCE_MASK];
+	float scale = node_float(node, PARAM_SCALE), cap = node_float(node, PARAM_CAP);
+	uint32_t sharing = q->ne[2] / k->ne[2], packed = mask->ne[2] > 1 ? 1 : sharing;
+	uint32_t whole_slopes = 1u << ilogb(q->ne[2]);
+
+	return (struct attention_args){
+		.q = q->address,
+		.q_token_bytes = q->nb[1],
+		.q_head_bytes = q->nb[2],
+		.q_stream_bytes = q->nb[3],
+		.k = k->address,
+		.k_cell_bytes = k->nb[1],
+		.k_head_bytes = k->nb[2],
+		.k_stream_bytes = k->nb[3],
+		.k_column_bytes = column_bytes(k->format),
+		.k_is_bf16 = k->format == &format_bf16,
+		.k_fetch = plan_function(plan, format_kernel("fetch_cells", 0, k->format).text),
+		.k_decode = plan_function(plan, format_kernel("decode_cells", 0, k->format).text),
+		.v = v->address,
+		.v_cell_bytes = v->nb[1],
+		.v_head_bytes = v->nb[2],
+		.v_stream_bytes = v->nb[3],
+		.v_column_bytes = column_bytes(v->format),
+		.v_is_bf16 = v->format == &format_bf16,
+		.v_fetch = plan_function(plan, format_kernel("fetch_cells", 0, v->format).text),
+		.v_decode = plan_function(plan, format_kernel("decode_cells", 0, v->format).text),
+		.mask = mask->address,
+		.mask_token_bytes = mask->nb[1],
+		.mask_head_bytes = stride_unless_repeated(mask, 2),
+		.mask_stream_bytes = stride_unless_repeated(mask, 3),
+		.sinks = node->src[SOURCE_SINKS].address,
+		.out = node->out.address,
+		.cells = k->ne[1],
+		.tokens = q->ne[1],
+		.heads = q->ne[2],
+		.packed = packed,
+		.packed_reciprocal = reciprocal_of(packed),
+		.sharing_reciprocal = reciprocal_of(sharing),
+		.scale = LOG2_E * (cap != 0 ? 2 * scale / cap : scale),
+		.cap = cap != 0 ? LOG2_E * cap : 0,
+		.slope_log2 = -fmaxf(node_float(node, PARAM_MAX_BIAS), 0) / (float)whole_slopes,
+		.whole_slopes = whole_slopes,
+	};
+}
+
+/* As many as fill the GPU at once. */
+static uint32_t count_splits(const struct plan *plan, const struct head *head, uint64_t blocks,
+			     uint64_t cells)
+{
+	uint64_t room = min_u64(plan->cu_count * WAVES_PER_CU / head->waves, KERNEL_COUNTERS);
+
+	return max_u64(min_u64(room / blocks, div_up(cells, ATTENTION_STEP_CELLS)), 1);
+}
+
+const char *launch_attention(struct plan *plan, const struct node *node,
+			     const struct attention_options *options)
+{
+	const struct head *head = find_head(node);
+	const struct tensor *out = &node->out, *gate = &options->gate;
+	const char *refusal = head ? check_sources(node) : "its head size is not supported";
+
+	if (!refusal && gate->format)
+		refusal = check_gate(gate, out);
+	if (refusal)
+		return refusal;
+
+	struct attention_args args = describe(plan, node);
+	uint32_t block_rows = head->waves / head->slices * ATTENTION_WAVE_ROWS;
+	uint64_t packs = args.heads / args.packed, streams = out->ne[3];
+	struct range partials = { 0, 0 }, counters = { 0, 0 };
+
+	args.blocks = div_up((uint64_t)args.tokens * args.packed, block_rows);
+	args.splits = count_splits(plan, head, args.blocks * packs * streams, args.cells);
+	args.splits_reciprocal = reciprocal_of(args.splits);
+	args.split_bytes = span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
+	if (args.splits > 1 || gate->format)
+		partials = plan_temporary(plan, (uint64_t)args.splits * args.split_bytes);
+	if (args.splits > 1)
+		counters = plan_counters(plan);
+	args.partials = partials.start;
+	args.counters = counters.start;
+	args.gate = gate->address;
+	args.gate_head_bytes = gate->nb[1];
+	args.gate_token_bytes = gate->nb[2];
+
+	struct launch launch = {
+		.kernel = head->kernel,
+		LAUNCH_ARGS(args),
+		.groups = { args.blocks, packs, streams * args.splits },
+		.threads = head->waves * WAVE_THREADS,
+		.reads = { [SOURCE_SINKS + 1] = tensor_range(gate) },
+		.writes = { tensor_range(out), partials, counters },
+	};
+
+	for (int i = 0; i <= SOURCE_SINKS; i++)
+		launch.reads[i] = tensor_range(&node->src[i]);
+	plan_launch(plan, &launch);
+	return NULL;
+}
+
+const char *lower_attention(struct plan *plan, const struct node *node)
+{
+	return launch_attention(plan, node, &(const struct attention_options){ 0 });
+}
