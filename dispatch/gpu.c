@@ -1,28 +1,44 @@
 #include "dispatch/gpu.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 
-#include "dispatch/fusions/fusions.h"
-#include "dispatch/ops/ops.h"
-#include "dispatch/stream.h"
-#include "kfd/util.h"
+#include "dispatch/blame.h"
+#include "dispatch/replay.h"
 
-#define STAGING_BYTES (16 * MIB)
+/* For the queue, the kernels, the recordings, the transfers' buffers and the arena. */
+#define RESERVED_BYTES (256 * MIB)
+
+/* It checks errors, for a signal handler that exits, and so frees a buffer, in one of our calls. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static struct {
-	pthread_mutex_t lock;
 	struct kfd_dev dev;
 	struct kfd_queue_options options;
 	struct stream stream;
-	bool streaming;
-	struct kfd_bo staging; /* for memory that the CPU cannot reach itself */
-} gpu = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct transfers transfers;
+	struct recordings recordings;
+	size_t users; /* buffers and holders */
+	bool streaming, forked;
+	char failure[KFD_ERROR_BYTES];
+} gpu;
+
+/* A child has none of the GPU's mappings, and perhaps a lock that nobody will give up. */
+static void note_fork(void)
+{
+	gpu.forked = true;
+}
 
 int gpu_open(const struct kfd_queue_options *options)
 {
 	gpu.options = *options;
-	return kfd_dev_open(&gpu.dev);
+	gpu.transfers.stream = gpu.recordings.stream = &gpu.stream;
+
+	int err = -pthread_atfork(NULL, NULL, note_fork);
+
+	return err ? kfd_fail(err, "watch for forks") : kfd_dev_open(&gpu.dev);
 }
 
 const struct kfd_dev *gpu_device(void)
@@ -30,148 +46,173 @@ const struct kfd_dev *gpu_device(void)
 	return &gpu.dev;
 }
 
-static void lock(void)
-{
-	pthread_mutex_lock(&gpu.lock);
-}
-
-static int unlock(int result)
-{
-	pthread_mutex_unlock(&gpu.lock);
-	return result;
-}
-
-static int wait_until_idle(void)
-{
-	return gpu.streaming ? stream_wait(&gpu.stream) : 0;
-}
-
 static int start_stream(void)
 {
+	if (*gpu.failure)
+		return -EIO;
+
 	int err = gpu.streaming ? 0 : stream_open(&gpu.dev, &gpu.options, &gpu.stream);
 
 	gpu.streaming = !err;
 	return err;
 }
 
-static int run(stream_planner *planner, const void *work)
+/* The queue goes first: after that no kernel can be using the memory. */
+static void stop_stream(void)
 {
-	int err = start_stream();
-
-	return err ? err : stream_run(&gpu.stream, planner, work);
+	stream_close(&gpu.stream);
+	recordings_clear(&gpu.recordings);
+	transfers_release(&gpu.transfers);
+	gpu.streaming = false;
 }
+
+static int finish(void)
+{
+	return gpu.streaming ? transfers_finish(&gpu.transfers) : 0;
+}
+
+static int enter(void)
+{
+	if (gpu.forked)
+		return kfd_explain(-EIO, "a forked process cannot use its parent's GPU");
+	if (pthread_mutex_lock(&lock))
+		return kfd_explain(-EIO, "it was called from a signal handler");
+	return 0;
+}
+
+static void settle_failure(void)
+{
+	if (!gpu.streaming || !gpu.stream.queue.failure)
+		return;
+	blame_failure(&gpu.recordings);
+	snprintf(gpu.failure, sizeof(gpu.failure), "%s", kfd_error());
+	stop_stream();
+}
+
+static int leave(int err)
+{
+	settle_failure();
+	if (*gpu.failure)
+		err = kfd_explain(-EIO, "%s", gpu.failure);
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+#define LOCKED(call) (enter() ? -EIO : leave(call))
+#define ON_STREAM(call) LOCKED(start_stream() ?: (call))
 
 int gpu_wait(void)
 {
-	lock();
-	return unlock(wait_until_idle());
+	return LOCKED(finish());
+}
+
+static int add_user(void)
+{
+	gpu.users++;
+	return 0;
+}
+
+/* Recordings of a buffer die with it.  If transfers that may name it cannot run, it must stay. */
+static int remove_user(struct kfd_bo *bo)
+{
+	int err = finish();
+
+	settle_failure();
+	if (!--gpu.users && gpu.streaming)
+		stop_stream();
+	if (bo && !(err && gpu.streaming)) {
+		recordings_clear(&gpu.recordings);
+		kfd_bo_destroy(&gpu.dev, bo);
+	}
+	return err;
+}
+
+void gpu_hold(void)
+{
+	(void)LOCKED(add_user());
+}
+
+void gpu_let_go(void)
+{
+	(void)LOCKED(remove_user(NULL));
+}
+
+void gpu_free(struct kfd_bo *bo)
+{
+	(void)LOCKED(remove_user(bo));
+}
+
+int gpu_memory(struct kfd_heaps *heaps)
+{
+	int err = kfd_dev_heaps(&gpu.dev, heaps);
+
+	if (!err)
+		heaps->free -= min_u64(heaps->free, RESERVED_BYTES);
+	return err;
+}
+
+static int with_figures(int err)
+{
+	char cause[KFD_ERROR_BYTES];
+	struct kfd_heaps heaps;
+
+	if (err != -ENOMEM)
+		return err;
+	snprintf(cause, sizeof(cause), "%s", kfd_error());
+	if (kfd_dev_heaps(&gpu.dev, &heaps))
+		return kfd_explain(err, "%s", cause);
+	return kfd_explain(err, "%s (%" PRIu64 " of %" PRIu64 " MiB are free)", cause,
+			   heaps.free / MIB, heaps.total / MIB);
 }
 
 /* The queue comes first, so that weights cannot take the memory that it needs. */
-int gpu_allocate(size_t bytes, struct kfd_bo *bo)
+static int allocate(size_t bytes, struct kfd_bo *bo)
 {
-	lock();
+	*bo = (struct kfd_bo){ 0 };
 
 	int err = start_stream();
 
 	if (!err)
-		err = wait_until_idle();
-	return unlock(err ? err : kfd_bo_create(&gpu.dev, KFD_MEMORY_BULK, bytes, bo));
+		err = stream_wait(&gpu.stream);
+	if (!err)
+		err = kfd_bo_create(&gpu.dev, KFD_MEMORY_BULK, max_u64(bytes, 1), bo);
+	if (!err)
+		err = transfers_prepare(&gpu.transfers, bo);
+	if (!err)
+		return add_user();
+	kfd_bo_destroy(&gpu.dev, bo);
+	if (!gpu.users && gpu.streaming)
+		stop_stream();
+	return with_figures(err);
 }
 
-/* After a timeout the GPU may still be running, so the memory stays. */
-void gpu_free(struct kfd_bo *bo)
+int gpu_allocate(size_t bytes, struct kfd_bo *bo)
 {
-	lock();
-	if (wait_until_idle() != -ETIMEDOUT)
-		kfd_bo_destroy(&gpu.dev, bo);
-	unlock(0);
-}
-
-static int plan_transfer(struct plan *plan, const void *work)
-{
-	launch_transfer(plan, work);
-	return 0;
-}
-
-static int transfer_now(uint64_t to, uint64_t from, size_t bytes)
-{
-	int err = run(plan_transfer, &(struct transfer){ .to = to, .from = from, .bytes = bytes });
-
-	return err ? err : wait_until_idle();
+	return LOCKED(allocate(bytes, bo));
 }
 
 int gpu_copy(uint64_t to, uint64_t from, size_t bytes)
 {
-	lock();
-	return unlock(
-		run(plan_transfer, &(struct transfer){ .to = to, .from = from, .bytes = bytes }));
+	const struct transfer copy = { .to = to, .from = from, .bytes = bytes };
+
+	return ON_STREAM(transfers_add(&gpu.transfers, &copy));
 }
 
 int gpu_fill(uint64_t address, uint8_t value, size_t bytes)
 {
-	lock();
-	return unlock(run(plan_transfer,
-			  &(struct transfer){ .to = address, .fill = value, .bytes = bytes }));
-}
+	const struct transfer fill = { .to = address, .fill = value, .bytes = bytes };
 
-static int prepare_staging(size_t bytes)
-{
-	int err = bytes > gpu.staging.size ? wait_until_idle() : 0;
-
-	return err ? err
-		   : kfd_bo_grow(&gpu.dev, KFD_MEMORY_SHARED, min_u64(bytes, STAGING_BYTES),
-				 &gpu.staging);
-}
-
-static int write_staged(uint64_t address, const char *data, size_t bytes)
-{
-	int err = prepare_staging(bytes);
-
-	for (size_t done = 0; !err && done < bytes; done += STAGING_BYTES) {
-		size_t piece = min_u64(bytes - done, STAGING_BYTES);
-
-		memcpy(gpu.staging.base, data + done, piece);
-		err = transfer_now(address + done, kfd_address(gpu.staging.base), piece);
-	}
-	return err;
-}
-
-static int read_staged(uint64_t address, char *data, size_t bytes)
-{
-	int err = prepare_staging(bytes);
-
-	for (size_t done = 0; !err && done < bytes; done += STAGING_BYTES) {
-		size_t piece = min_u64(bytes - done, STAGING_BYTES);
-
-		err = transfer_now(kfd_address(gpu.staging.base), address + done, piece);
-		if (!err)
-			memcpy(data + done, gpu.staging.base, piece);
-	}
-	return err;
-}
-
-static int copy_when_idle(void *to, const void *from, size_t bytes)
-{
-	int err = wait_until_idle();
-
-	if (!err)
-		memcpy(to, from, bytes);
-	return err;
+	return ON_STREAM(transfers_add(&gpu.transfers, &fill));
 }
 
 int gpu_write(const struct kfd_bo *bo, uint64_t address, const void *data, size_t bytes)
 {
-	lock();
-	return unlock(bo->cpu_writes ? copy_when_idle((void *)(uintptr_t)address, data, bytes)
-				     : write_staged(address, data, bytes));
+	return ON_STREAM(transfers_write(&gpu.transfers, bo, address, data, bytes));
 }
 
 int gpu_read(const struct kfd_bo *bo, uint64_t address, void *data, size_t bytes)
 {
-	lock();
-	return unlock(bo->cpu_reads ? copy_when_idle(data, (void *)(uintptr_t)address, bytes)
-				    : read_staged(address, data, bytes));
+	return ON_STREAM(transfers_read(&gpu.transfers, bo, address, data, bytes));
 }
 
 const char *gpu_refusal(const struct node *node)
@@ -181,20 +222,22 @@ const char *gpu_refusal(const struct node *node)
 	return plan_node(&plan, node);
 }
 
-struct graph {
-	const struct node *nodes;
-	size_t count;
-};
-
-static int plan_nodes(struct plan *plan, const void *work)
+static int run(uint64_t identity, const struct node *nodes, size_t count)
 {
-	const struct graph *graph = work;
+	return with_figures(replay_graph(&gpu.recordings, &gpu.transfers, nodes, count, identity));
+}
 
-	return plan_graph(plan, graph->nodes, graph->count);
+int gpu_run_as(uint64_t identity, const struct node *nodes, size_t count)
+{
+	return count ? ON_STREAM(run(identity, nodes, count)) : LOCKED(0);
 }
 
 int gpu_run(const struct node *nodes, size_t count)
 {
-	lock();
-	return unlock(run(plan_nodes, &(struct graph){ nodes, count }));
+	return gpu_run_as(0, nodes, count);
+}
+
+int gpu_run_again(uint64_t identity)
+{
+	return ON_STREAM(run(identity, NULL, 0));
 }

@@ -1,6 +1,9 @@
 /*
  * The process's GPU: buffers, transfers and graphs, in the order of the calls.  Any thread may
  * call.  Functions return 0 or -errno and leave a message in kfd_error.
+ *
+ * A fault, a reset or a timeout is final: from then on every call fails at once, with -EIO and
+ * the same message.  So does every call in a forked child.
  */
 #ifndef DISPATCH_GPU_H
 #define DISPATCH_GPU_H
@@ -11,6 +14,13 @@
 /* Call it once, before the rest.  The queue is made when it is first needed. */
 int gpu_open(const struct kfd_queue_options *options);
 const struct kfd_dev *gpu_device(void);
+
+/* The queue, with all else that is ours, goes when no buffer and no holder is left. */
+void gpu_hold(void);
+void gpu_let_go(void);
+
+/* The free bytes can be allocated, and still leave room to run graphs. */
+int gpu_memory(struct kfd_heaps *heaps);
 
 int gpu_allocate(size_t bytes, struct kfd_bo *bo);
 void gpu_free(struct kfd_bo *bo);
@@ -26,6 +36,13 @@ const char *gpu_refusal(const struct node *node);
 
 /* Starts the nodes and returns; the array is free for other use. */
 int gpu_run(const struct node *nodes, size_t count);
+
+/* The same, under an identity that the caller gives to no other nodes; 0 is none. */
+int gpu_run_as(uint64_t identity, const struct node *nodes, size_t count);
+
+/* Starts those nodes again.  Returns -ENOKEY, with no message, if they are no longer known. */
+int gpu_run_again(uint64_t identity);
+
 int gpu_wait(void);
 
 #endif

@@ -56,6 +56,13 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 	return 0;
 }
 
+void kernels_unload(const struct kfd_dev *dev, struct kernels *kernels)
+{
+	tdestroy(kernels->found, free);
+	kfd_bo_destroy(dev, &kernels->codebooks);
+	kfd_code_unload(dev, &kernels->code);
+}
+
 struct symbol {
 	struct kfd_kernel kernel; /* of a subroutine, only name and entry */
 	char name[];

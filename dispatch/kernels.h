@@ -15,6 +15,7 @@ struct kernels {
 };
 
 int kernels_load(const struct kfd_dev *dev, struct kernels *kernels);
+void kernels_unload(const struct kfd_dev *dev, struct kernels *kernels);
 
 /* NULL, with a message in kfd_error, if there is none. */
 const struct kfd_kernel *kernels_find(struct kernels *kernels, const char *name);

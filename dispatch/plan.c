@@ -18,6 +18,13 @@ void plan_restart(struct plan *plan, uint64_t arena)
 	plan->arena = (struct arena){ .start = arena };
 }
 
+void plan_release(struct plan *plan)
+{
+	free(plan->dispatches);
+	free(plan->args);
+	free(plan->steps);
+}
+
 static bool meets(const struct range_set *set, const struct range *ranges, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -88,6 +95,20 @@ static const struct kfd_kernel *find_kernel(struct plan *plan, const char *name)
 	return kernel;
 }
 
+static uint64_t total_bytes(const struct range *ranges, size_t count)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		bool repeated = false;
+
+		for (size_t j = 0; ranges[i].end && j < i; j++)
+			repeated |= !memcmp(&ranges[i], &ranges[j], sizeof(*ranges));
+		bytes += repeated ? 0 : ranges[i].end - ranges[i].start;
+	}
+	return bytes;
+}
+
 void plan_launch(struct plan *plan, const struct launch *launch)
 {
 	const uint64_t *groups = launch->groups;
@@ -113,6 +134,9 @@ void plan_launch(struct plan *plan, const struct launch *launch)
 		.threads = launch->threads,
 		.lds_bytes = launch->lds_bytes,
 		.barrier = track_ranges(plan, launch),
+		.traffic = launch->traffic ? launch->traffic
+					   : total_bytes(launch->reads, LAUNCH_READS) +
+						     total_bytes(launch->writes, LAUNCH_WRITES),
 	};
 	memcpy(plan->args + plan->args_bytes, launch->args, launch->args_bytes);
 	plan->args_bytes += args_bytes;

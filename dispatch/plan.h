@@ -19,6 +19,7 @@ struct launch {
 	uint32_t lds_bytes; /* beyond the kernel's own */
 	struct range reads[LAUNCH_READS];
 	struct range writes[LAUNCH_WRITES];
+	uint64_t traffic; /* bytes, for the profile; 0 if it moves all of its ranges */
 };
 
 #define LAUNCH_ARGS(value) .args = &(value), .args_bytes = sizeof(value)
@@ -65,6 +66,8 @@ struct plan {
 
 /* Empties the plan and keeps its memory. */
 void plan_restart(struct plan *plan, uint64_t arena);
+
+void plan_release(struct plan *plan);
 
 /* Adds a node's dispatches and returns NULL, or returns why it cannot run. */
 const char *plan_node(struct plan *plan, const struct node *node);

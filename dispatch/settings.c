@@ -2,20 +2,51 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "dispatch/log.h"
 
 #define DEFAULT_TIMEOUT_S 60
 
+#define PREFIX "GGML_HRX_"
+#define MAX_SETTINGS 16
+
 static struct settings current;
+static const char *known[MAX_SETTINGS];
+static size_t known_count;
+
+/* NULL if it is unset or empty. */
+static const char *read_text(const char *name)
+{
+	const char *value = getenv(name);
+
+	if (known_count < MAX_SETTINGS)
+		known[known_count++] = name;
+	return value && *value ? value : NULL;
+}
+
+static void report_unknown(void)
+{
+	for (char **entry = environ; entry && *entry; entry++) {
+		size_t length = strcspn(*entry, "=");
+		bool fine = strncasecmp(*entry, PREFIX, strlen(PREFIX)) != 0;
+
+		for (size_t i = 0; i < known_count; i++)
+			fine |= strlen(known[i]) == length && !strncmp(*entry, known[i], length);
+		if (!fine)
+			log_line("%.*s is no setting of hrx-kfd and has no effect", (int)length,
+				 *entry);
+	}
+}
 
 /* words alternates those that mean false and true, and ends with NULL. */
 static bool read_choice(const char *name, const char *const *words)
 {
-	const char *value = getenv(name);
+	const char *value = read_text(name);
 
-	if (!value || !*value)
+	if (!value)
 		return false;
 	for (size_t i = 0; words[i]; i++)
 		if (!strcasecmp(value, words[i]))
@@ -32,10 +63,10 @@ static bool read_switch(const char *name)
 
 static uint32_t read_seconds(const char *name, uint32_t fallback)
 {
-	const char *value = getenv(name);
+	const char *value = read_text(name);
 	char *end;
 
-	if (!value || !*value)
+	if (!value)
 		return fallback;
 
 	unsigned long long seconds = strtoull(value, &end, 10);
@@ -50,10 +81,12 @@ static void read_settings(void)
 {
 	current.strict = read_switch("GGML_HRX_STRICT");
 	current.log = read_switch("GGML_HRX_LOG");
-	current.disabled_fusions = getenv("GGML_HRX_DISABLE_DISPATCH");
+	current.disabled_fusions = read_text("GGML_HRX_DISABLE_DISPATCH");
+	current.profile = read_switch("GGML_HRX_PROFILE");
 	current.queue.aql = read_choice("GGML_HRX_QUEUE", (const char *[]){ "pm4", "aql", NULL });
 	current.queue.full_flush = read_switch("GGML_HRX_FULL_FLUSH");
 	current.queue.timeout_s = read_seconds("GGML_HRX_TIMEOUT", DEFAULT_TIMEOUT_S);
+	report_unknown();
 }
 
 const struct settings *settings(void)

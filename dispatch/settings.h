@@ -7,6 +7,7 @@ struct settings {
 	bool strict;
 	bool log;
 	const char *disabled_fusions; /* names with commas, or NULL */
+	bool profile;
 	struct kfd_queue_options queue;
 };
 

@@ -1,13 +1,16 @@
 #include "dispatch/stream.h"
 
 #include "dispatch/fusions/fusions.h"
+#include "dispatch/profile.h"
 #include "dispatch/settings.h"
 #include "kfd/util.h"
 
 int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options, struct stream *stream)
 {
-	*stream = (struct stream){ .plan = { .cu_count = dev->node.cu_count,
-					     .kernels = &stream->kernels } };
+	*stream = (struct stream){
+		.plan = { .cu_count = dev->node.cu_count, .kernels = &stream->kernels },
+		.once.batch.timing = settings()->profile ? KFD_TIME_EACH : KFD_UNTIMED,
+	};
 
 	int err = fusions_parse(settings()->disabled_fusions, &stream->plan.disabled_fusions);
 
@@ -21,9 +24,29 @@ int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options, st
 	return err;
 }
 
+void stream_release(const struct stream *stream, struct commands *commands)
+{
+	kfd_batch_destroy(stream->queue.dev, &commands->batch);
+	kfd_bo_destroy(stream->queue.dev, &commands->args);
+}
+
+void stream_close(struct stream *stream)
+{
+	kfd_queue_destroy(&stream->queue);
+	stream_release(stream, &stream->once);
+	kfd_bo_destroy(stream->queue.dev, &stream->arena);
+	kernels_unload(stream->queue.dev, &stream->kernels);
+	plan_release(&stream->plan);
+}
+
 int stream_wait(struct stream *stream)
 {
 	return kfd_queue_wait(&stream->queue, stream->queue.submitted);
+}
+
+bool stream_is_idle(const struct stream *stream)
+{
+	return kfd_queue_passed(&stream->queue, stream->queue.submitted);
 }
 
 static int make_plan(struct stream *stream, stream_planner *planner, const void *work)
@@ -35,50 +58,94 @@ static int make_plan(struct stream *stream, stream_planner *planner, const void 
 	return err ? err : stream->plan.error;
 }
 
-/* Mapping memory while kernels run is reported to fault some chips, so growth waits for them. */
-static int grow(struct stream *stream, enum kfd_memory memory, size_t bytes, struct kfd_bo *bo)
+static int grow_arena(struct stream *stream)
 {
-	int err = bytes > bo->size ? stream_wait(stream) : 0;
+	int err = stream_wait(stream);
 
-	return err ? err : kfd_bo_grow(stream->queue.dev, memory, bytes, bo);
+	if (err)
+		return err;
+	stream->arena_moves++;
+	return kfd_bo_grow(stream->queue.dev, KFD_MEMORY_BULK, stream->plan.arena.needed,
+			   &stream->arena);
 }
 
-static int submit(struct stream *stream, size_t first, size_t count)
+int stream_plan(struct stream *stream, stream_planner *planner, const void *work)
 {
-	struct kfd_queue *queue = &stream->queue;
-	struct submission *slot = &stream->submissions[queue->submitted % STREAM_DEPTH];
+	int err = make_plan(stream, planner, work);
+
+	/* Temporaries past the arena's end seem to overlap tensors, which can change the plan. */
+	while (!err && stream->plan.arena.needed > stream->arena.size) {
+		err = grow_arena(stream);
+		if (!err)
+			err = make_plan(stream, planner, work);
+	}
+	return err;
+}
+
+/* Waits even if the commands are not pending: mapping memory under a kernel faults some chips. */
+static int record(struct stream *stream, size_t first, size_t count, struct commands *commands)
+{
 	const struct plan *plan = &stream->plan;
 	struct kfd_dispatch *dispatches = plan->dispatches + first;
 	size_t args_start = dispatches[0].args;
 	size_t args_end = first + count < plan->count ? dispatches[count].args : plan->args_bytes;
-	int err = kfd_queue_wait(queue, slot->fence);
+	int err = stream_wait(stream);
 
 	if (!err)
-		err = grow(stream, KFD_MEMORY_SHARED, args_end - args_start, &slot->args);
+		err = kfd_bo_grow(stream->queue.dev, KFD_MEMORY_SHARED, args_end - args_start,
+				  &commands->args);
 	if (err)
 		return err;
-	memcpy(slot->args.base, plan->args + args_start, args_end - args_start);
+	memcpy(commands->args.base, plan->args + args_start, args_end - args_start);
 	for (size_t i = 0; i < count; i++)
-		dispatches[i].args += kfd_address(slot->args.base) - args_start;
-	err = kfd_batch_encode(queue, dispatches, count, &slot->batch);
-	if (!err)
-		err = kfd_queue_submit(queue, &slot->batch);
-	slot->fence = queue->submitted;
+		dispatches[i].args += kfd_address(commands->args.base) - args_start;
+	return kfd_batch_encode(&stream->queue, dispatches, count, &commands->batch);
+}
+
+bool stream_can_record(const struct stream *stream)
+{
+	return stream->plan.count && stream->plan.count <= KFD_BATCH_DISPATCHES &&
+	       !stream->once.batch.timing;
+}
+
+int stream_record(struct stream *stream, struct commands *commands)
+{
+	return record(stream, 0, stream->plan.count, commands);
+}
+
+static int collect_times(struct stream *stream, const struct kfd_dispatch *dispatches)
+{
+	const struct kfd_batch *batch = &stream->once.batch;
+	int err = stream_wait(stream);
+	size_t finished = kfd_batch_finished_spans(batch);
+
+	for (size_t i = 0; i < finished; i++)
+		profile_add(&dispatches[i], kfd_batch_ns(stream->queue.dev, batch, i));
+	if (err && finished < batch->spans)
+		stream->failed_kernel = dispatches[finished].kernel->name;
+	return err;
+}
+
+int stream_run_plan(struct stream *stream)
+{
+	const struct plan *plan = &stream->plan;
+	struct commands *once = &stream->once;
+	int err = 0;
+
+	for (size_t first = 0; !err && first < plan->count; first += KFD_TIMED_DISPATCHES) {
+		err = record(stream, first, min_u64(plan->count - first, KFD_TIMED_DISPATCHES),
+			     once);
+		if (!err)
+			err = kfd_queue_submit(&stream->queue, &once->batch);
+		if (!err && once->batch.timing)
+			err = collect_times(stream, plan->dispatches + first);
+	}
 	return err;
 }
 
 int stream_run(struct stream *stream, stream_planner *planner, const void *work)
 {
-	const struct plan *plan = &stream->plan;
-	int err = make_plan(stream, planner, work);
+	int err = stream_plan(stream, planner, work);
 
-	/* Temporaries past the arena's end seem to overlap tensors, which can change the plan. */
-	while (!err && plan->arena.needed > stream->arena.size) {
-		err = grow(stream, KFD_MEMORY_BULK, plan->arena.needed, &stream->arena);
-		if (!err)
-			err = make_plan(stream, planner, work);
-	}
-	for (size_t first = 0; !err && first < plan->count; first += KFD_BATCH_DISPATCHES)
-		err = submit(stream, first, min_u64(plan->count - first, KFD_BATCH_DISPATCHES));
-	return err;
+	return err ? err : stream_run_plan(stream);
 }

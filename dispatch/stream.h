@@ -1,15 +1,13 @@
-/* Submits plans to a queue, and keeps what they need until they have run. */
+/* A queue with its kernels and its arena: plans work, encodes it and submits it. */
 #ifndef DISPATCH_STREAM_H
 #define DISPATCH_STREAM_H
 
 #include "dispatch/plan.h"
 
-#define STREAM_DEPTH 4 /* submissions in flight */
-
-struct submission {
+/* Encoded dispatches and their arguments.  Starts zeroed. */
+struct commands {
 	struct kfd_batch batch;
 	struct kfd_bo args;
-	uint32_t fence;
 };
 
 struct stream {
@@ -17,7 +15,9 @@ struct stream {
 	struct kernels kernels;
 	struct plan plan;
 	struct kfd_bo arena;
-	struct submission submissions[STREAM_DEPTH];
+	uint64_t arena_moves; /* commands that were encoded before a move are void */
+	struct commands once; /* for work that is not kept */
+	const char *failed_kernel; /* known only while profiling */
 };
 
 /* Adds dispatches to a plan, and may be called twice.  Returns 0 or -errno. */
@@ -25,7 +25,29 @@ typedef int stream_planner(struct plan *plan, const void *work);
 
 int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options,
 		struct stream *stream);
-int stream_run(struct stream *stream, stream_planner *planner, const void *work);
+
+/* Abandons pending work. */
+void stream_close(struct stream *stream);
+
 int stream_wait(struct stream *stream);
+bool stream_is_idle(const struct stream *stream);
+
+/* Fills stream->plan, and grows the arena to what that needs. */
+int stream_plan(struct stream *stream, stream_planner *planner, const void *work);
+
+/* Starts the plan, and uses it up. */
+int stream_run_plan(struct stream *stream);
+
+/* The two above. */
+int stream_run(struct stream *stream, stream_planner *planner, const void *work);
+
+/* False for a plan that is empty or too long for one batch, and while profiling. */
+bool stream_can_record(const struct stream *stream);
+
+/* Waits for earlier work, then uses the plan up to replace the contents of *commands. */
+int stream_record(struct stream *stream, struct commands *commands);
+
+/* They must not be pending. */
+void stream_release(const struct stream *stream, struct commands *commands);
 
 #endif

@@ -75,9 +75,13 @@ static int open_drm(struct kfd_dev *dev)
 
 	const char *name = amdgpu_get_marketing_name(dev->drm);
 	struct amdgpu_gpu_info info = { 0 };
+	struct drm_amdgpu_memory_info memory = { 0 };
 
 	amdgpu_query_gpu_info(dev->drm, &info); /* copies what libdrm has read already */
 	dev->clock_khz = info.gpu_counter_freq;
+	amdgpu_query_info(dev->drm, AMDGPU_INFO_MEMORY, sizeof(memory), &memory);
+	dev->prefers_gtt = dev->node.chip->integrated &&
+			   memory.gtt.total_heap_size > memory.vram.total_heap_size;
 	snprintf(dev->name, sizeof(dev->name), "%s (%s)", name ? name : "AMD Radeon Graphics",
 		 dev->node.chip->name);
 	return 0;

@@ -11,6 +11,7 @@ struct kfd_dev {
 	char name[96];
 	uint32_t version_major, version_minor;
 	uint32_t clock_khz; /* of the timestamps */
+	bool prefers_gtt; /* an APU whose carve-out is the smaller heap */
 	int kfd_fd;
 	int render_fd; /* its address space belongs to KFD, so libdrm gets another */
 	amdgpu_device_handle drm;

@@ -78,6 +78,7 @@ int kfd_events_sleep(const struct kfd_dev *dev, struct kfd_events *events, uint3
 	events->age = entries[KFD_EVENT_DONE].age;
 	if (entries[KFD_EVENT_RESET].data.hw_exception_data.gpu_id)
 		return kfd_explain(-ENODEV, "the GPU was reset and its memory is lost");
+	events->fault_address = fault->va;
 	/* Despite its name, on gfx11 ReadOnly marks any write, mapped or not. */
 	if (fault->gpu_id)
 		return kfd_explain(-EFAULT, "GPU page fault on a %s at %#llx",

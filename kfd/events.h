@@ -15,6 +15,7 @@ struct kfd_events {
 	uint32_t id[KFD_EVENT_ROLES]; /* 0 is never issued */
 	uint64_t mailbox; /* the GPU writes here, then interrupts, to set KFD_EVENT_DONE */
 	uint64_t age; /* of KFD_EVENT_DONE, so that a wake-up before the sleep is not lost */
+	uint64_t fault_address; /* the page, once kfd_events_sleep has returned -EFAULT */
 };
 
 int kfd_events_create(struct kfd_dev *dev, struct kfd_events *events);

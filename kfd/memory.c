@@ -117,10 +117,20 @@ free_mem:
 	return err;
 }
 
+/*
+ * The GPU reads both of an APU's heaps equally fast, and the CPU reads only GTT fast.  The larger
+ * comes first.  On a card, CPU writes to VRAM would need a large BAR and a flush of the host path.
+ */
+static int back_unified(const struct kfd_dev *dev, struct kfd_bo *bo)
+{
+	const uint32_t heaps[] = { MEM(VRAM) | MEM(PUBLIC), MEM(GTT) };
+	int err = back(dev, heaps[dev->prefers_gtt], bo);
+
+	return err == -ENOMEM ? back(dev, heaps[!dev->prefers_gtt], bo) : err;
+}
+
 int kfd_bo_create(const struct kfd_dev *dev, enum kfd_memory memory, size_t size, struct kfd_bo *bo)
 {
-	uint32_t flags = memory_flags[memory];
-	/* On a card, CPU writes to VRAM would need a large BAR and a flush of the host path. */
 	bool unified = memory == KFD_MEMORY_BULK && dev->node.chip->integrated;
 
 	*bo = (struct kfd_bo){ .size = align_up(size, KFD_PAGE_BYTES) };
@@ -129,9 +139,7 @@ int kfd_bo_create(const struct kfd_dev *dev, enum kfd_memory memory, size_t size
 
 	if (err)
 		goto fail;
-	err = back(dev, unified ? flags | MEM(PUBLIC) : flags, bo);
-	if (err == -ENOMEM && unified)
-		err = back(dev, memory_flags[KFD_MEMORY_SHARED], bo);
+	err = unified ? back_unified(dev, bo) : back(dev, memory_flags[memory], bo);
 	if (err)
 		goto release_va;
 	return 0;

@@ -8,7 +8,7 @@
 struct kfd_dev;
 
 enum kfd_memory {
-	KFD_MEMORY_BULK, /* weights and activations: VRAM, or GTT when that is full */
+	KFD_MEMORY_BULK, /* weights and activations: VRAM, or on an APU either heap */
 	KFD_MEMORY_SHARED, /* cached GTT, which changes hands between submissions */
 	KFD_MEMORY_CODE,
 	KFD_MEMORY_CONTROL, /* uncached GTT, which both sides use at once */

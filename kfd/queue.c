@@ -11,6 +11,7 @@
 
 #define DOORBELL_PAGE_BYTES 8192
 #define CACHE_LINE_BYTES 128
+#define UNSTAMPED UINT64_MAX
 #define NORMAL_PRIORITY 7
 #define MAX_THREADS 1024
 #define MAX_LDS_BYTES (64 * KIB)
@@ -189,6 +190,8 @@ int kfd_batch_encode(const struct kfd_queue *queue, const struct kfd_dispatch *d
 	if (err)
 		return err;
 	batch->stamps = (uint64_t *)((char *)batch->bo.base + command_bytes);
+	for (size_t i = 0; i < stamps; i++)
+		batch->stamps[i] = UNSTAMPED;
 	batch->bytes = protocol->encode(queue, dispatches, count, batch);
 	return 0;
 }
@@ -198,6 +201,15 @@ uint64_t kfd_batch_ns(const struct kfd_dev *dev, const struct kfd_batch *batch, 
 	uint64_t ticks = batch->stamps[span + 1] - batch->stamps[span];
 
 	return dev->clock_khz ? ticks * 1000000 / dev->clock_khz : 0;
+}
+
+size_t kfd_batch_finished_spans(const struct kfd_batch *batch)
+{
+	size_t spans = 0;
+
+	while (spans < batch->spans && batch->stamps[spans + 1] != UNSTAMPED)
+		spans++;
+	return spans;
 }
 
 void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch)

@@ -16,6 +16,7 @@ struct kfd_dispatch {
 	uint32_t threads; /* in a group, all along x */
 	uint32_t lds_bytes; /* beyond the kernel's own */
 	bool barrier; /* starts after all earlier dispatches, and sees what they wrote */
+	uint64_t traffic; /* bytes that it moves, for the caller's accounts */
 };
 
 enum kfd_timing {
@@ -50,6 +51,7 @@ struct kfd_queue {
 	uint32_t id;
 	uint64_t written; /* ring units, never wrapped */
 	uint32_t submitted; /* the latest fence */
+	bool waits_long; /* the last sleep did */
 	int failure; /* final: every later call returns it */
 	char failure_text[KFD_ERROR_BYTES];
 };
@@ -67,6 +69,9 @@ void kfd_batch_destroy(const struct kfd_dev *dev, struct kfd_batch *batch);
 
 /* The GPU's own time for a span of the last run, with one barrier.  The fence must have passed. */
 uint64_t kfd_batch_ns(const struct kfd_dev *dev, const struct kfd_batch *batch, size_t span);
+
+/* How far the first run of a timed batch got. */
+size_t kfd_batch_finished_spans(const struct kfd_batch *batch);
 
 /*
  * The batch starts after earlier ones and sees what the CPU has written.  Its fence is

@@ -8,7 +8,9 @@
 #include "kfd/util.h"
 
 #define SPIN_NS 20000 /* about what a sleep and a wake-up cost */
+#define LONG_WAIT_NS 1000000 /* after one, a spin would most likely be in vain */
 #define FENCE_SLEEP_MS 250
+#define RETRY_NS 1000000
 #define RING_SLEEP_MS 1 /* no interrupt tells of room in the ring */
 
 int kfd_queue_check(const struct kfd_queue *queue)
@@ -59,6 +61,11 @@ static int sleep_until(struct kfd_queue *queue, kfd_condition *holds, uint32_t a
 	for (;;) {
 		int err = kfd_events_sleep(queue->dev, &queue->events, sleep_ms);
 
+		/* The driver allocates for each wait.  The work goes on, so we must not give up. */
+		if (err == -ENOMEM) {
+			nanosleep(&(struct timespec){ .tv_nsec = RETRY_NS }, NULL);
+			err = 0;
+		}
 		if (!err)
 			err = check_exceptions(queue);
 		if (err || holds(queue, argument))
@@ -75,10 +82,14 @@ int kfd_queue_await(struct kfd_queue *queue, kfd_condition *holds, uint32_t argu
 
 	if (err || holds(queue, argument))
 		return err;
-	for (uint64_t start = monotonic_ns(); monotonic_ns() - start < SPIN_NS;)
+
+	uint64_t start = monotonic_ns();
+
+	while (!queue->waits_long && monotonic_ns() - start < SPIN_NS)
 		if (holds(queue, argument))
 			return 0;
 	queue->failure = sleep_until(queue, holds, argument);
+	queue->waits_long = monotonic_ns() - start > LONG_WAIT_NS;
 	if (queue->failure)
 		snprintf(queue->failure_text, sizeof(queue->failure_text), "%s", kfd_error());
 	return queue->failure;

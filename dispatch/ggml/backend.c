@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "dispatch/ggml/graph.h"
+#include "dispatch/ggml/identity.h"
 #include "dispatch/ggml/objects.h"
 #include "dispatch/gpu.h"
 #include "dispatch/log.h"
+#include "dispatch/profile.h"
 
 struct backend {
 	struct host_object object;
@@ -16,6 +18,8 @@ static uint8_t guid[16] = { 0x6b, 0x1e, 0xd4, 0x52, 0x93, 0x0c, 0x47, 0xa8,
 
 static void free_backend(struct backend *backend)
 {
+	gpu_let_go();
+	profile_report();
 	free(backend->list.nodes);
 	free(backend);
 }
@@ -25,15 +29,38 @@ static void synchronize(void)
 	device_note_failure(gpu_wait());
 }
 
+static int start(struct backend *backend, void *graph)
+{
+	uint64_t identity = graph_identity(graph);
+	int err = gpu_run_again(identity);
+
+	if (err != -ENOKEY)
+		return err;
+	err = graph_translate(graph, &backend->list);
+	return err ? err : gpu_run_as(identity, backend->list.nodes, backend->list.count);
+}
+
+/* All but the last part of a long prompt end in logits for no token. */
+static bool has_result(void *graph)
+{
+	int count = ggml.graph_n_nodes(graph);
+
+	return count && ggml.nbytes(ggml.graph_nodes(graph)[count - 1]);
+}
+
+/*
+ * Only this call can return a fault, so it waits for a result, as the host would next.  Without
+ * one the host prepares the next graph meanwhile, and that graph reports the fault.
+ */
 static int compute(struct backend *backend, void *graph)
 {
 	if (device_failed())
 		return HOST_FAILED;
 
-	int err = graph_translate(graph, &backend->list);
+	int err = start(backend, graph);
 
-	if (!err)
-		err = gpu_run(backend->list.nodes, backend->list.count);
+	if (!err && has_result(graph))
+		err = gpu_wait();
 	/* These two leave the device as it was. */
 	if (err == -ENOMEM || err == -ENOTSUP) {
 		log_line("%s", kfd_error());
@@ -49,6 +76,7 @@ void *backend_create(void *device, const char *parameters)
 	(void)parameters;
 	if (!backend)
 		return NULL;
+	gpu_hold();
 	SLOT(backend, BACKEND_GUID) = guid;
 	SLOT(backend, BACKEND_NAME) = device_name;
 	SLOT(backend, BACKEND_FREE) = free_backend;

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdlib.h>
 
 #include "dispatch/ggml/objects.h"
@@ -69,16 +70,21 @@ static bool copy_tensor(void *buffer, const struct host_tensor *from, struct hos
 
 static void *allocate(void *self, size_t bytes)
 {
-	struct kfd_bo *bo = malloc(sizeof(*bo));
+	struct kfd_bo *bo = device_failed() ? NULL : malloc(sizeof(*bo));
 
 	if (!bo)
 		return NULL;
-	if (gpu_allocate(bytes, bo)) {
+
+	int err = gpu_allocate(bytes, bo);
+
+	if (!err)
+		return ggml.backend_buffer_init(self, methods, bo, bytes);
+	if (err == -EIO)
+		device_note_failure(err);
+	else
 		log_line("%s", kfd_error());
-		free(bo);
-		return NULL;
-	}
-	return ggml.backend_buffer_init(self, methods, bo, bytes);
+	free(bo);
+	return NULL;
 }
 
 static size_t get_alignment(void)

@@ -39,7 +39,7 @@ static void get_memory(void *self, size_t *free, size_t *total)
 	struct kfd_heaps heaps = { 0 };
 
 	(void)self;
-	if (kfd_dev_heaps(gpu_device(), &heaps))
+	if (gpu_memory(&heaps))
 		log_line("%s", kfd_error());
 	*free = heaps.free;
 	*total = heaps.total;

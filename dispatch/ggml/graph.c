@@ -116,7 +116,8 @@ int graph_translate(void *graph, struct node_list *list)
 
 		if (!grown)
 			return kfd_fail(-ENOMEM, "list %zu nodes", count);
-		list->nodes = grown;
+		list->nodes =
+			memset(grown, 0, count * sizeof(*list->nodes)); /* padding is compared */
 		list->capacity = count;
 	}
 

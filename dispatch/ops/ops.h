@@ -41,7 +41,7 @@ struct transfer {
 	uint64_t to;
 	uint64_t from; /* 0 to fill */
 	uint64_t bytes;
-	uint8_t fill;
+	uint64_t fill; /* a byte; so wide that there is no padding to spoil a comparison */
 };
 
 void launch_transfer(struct plan *plan, const struct transfer *transfer);

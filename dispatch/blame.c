@@ -1,0 +1,60 @@
+#include "dispatch/blame.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define FARTHEST_BYTES (1024 * MIB) /* from a tensor, to be taken for an overrun of it */
+
+struct suspect {
+	size_t node;
+	int source; /* -1 for the result */
+	uint64_t distance;
+};
+
+/* The driver tells only the page. */
+static void consider(struct suspect *best, struct suspect candidate, const struct tensor *tensor,
+		     uint64_t page)
+{
+	struct range range = tensor_range(tensor);
+
+	candidate.distance = page - min_u64(page, range.end);
+	if (range.end && range.start < page + KFD_PAGE_BYTES && candidate.distance < best->distance)
+		*best = candidate;
+}
+
+static void blame_tensor(const struct recording *recording, uint64_t page)
+{
+	struct suspect best = { .distance = FARTHEST_BYTES };
+	const struct node *nodes = recording->work.nodes;
+	char part[24] = "the result";
+
+	for (size_t i = 0; i < recording->work.node_count; i++) {
+		consider(&best, (struct suspect){ i, -1, 0 }, &nodes[i].out, page);
+		for (int source = 0; source < NODE_SOURCES; source++)
+			consider(&best, (struct suspect){ i, source, 0 }, &nodes[i].src[source],
+				 page);
+	}
+	if (best.distance == FARTHEST_BYTES)
+		return;
+	if (best.source >= 0)
+		snprintf(part, sizeof(part), "source %d", best.source);
+	kfd_explain(0, "%s; the nearest tensor is %s of %s '%s', %" PRIu64 " bytes before",
+		    kfd_error(), part, nodes[best.node].op->name, recording->names[best.node],
+		    best.distance);
+}
+
+void blame_failure(const struct recordings *recordings)
+{
+	const struct stream *stream = recordings->stream;
+	const struct recording *latest = recordings_latest(recordings);
+
+	kfd_explain(0, "%s", stream->queue.failure_text);
+	if (stream->queue.failure == -EFAULT && latest)
+		blame_tensor(latest, stream->queue.events.fault_address);
+	if (stream->failed_kernel)
+		kfd_explain(0, "%s; the first kernel that did not finish is %s", kfd_error(),
+			    stream->failed_kernel);
+	else if (stream->queue.failure != -ENODEV)
+		kfd_explain(0, "%s; GGML_HRX_PROFILE=1 would name the kernel", kfd_error());
+}

@@ -1,0 +1,152 @@
+#include "dispatch/recordings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Below this a new graph gets new memory, and above it an old graph's.  Twice this is the limit. */
+#define BUDGET_BYTES (8 * MIB)
+
+static bool same_bytes(const void *a, const void *b, size_t bytes)
+{
+	return !bytes || !memcmp(a, b, bytes);
+}
+
+/* Whole structs are compared, so a new field cannot be forgotten. */
+static bool same_work(const struct work *kept, const struct work *work)
+{
+	bool same_nodes = work->nodes ? kept->node_count == work->node_count &&
+						same_bytes(kept->nodes, work->nodes,
+							   work->node_count * sizeof(*work->nodes))
+				      : work->identity && kept->identity == work->identity;
+
+	return same_nodes && kept->transfer_count == work->transfer_count &&
+	       same_bytes(kept->transfers, work->transfers,
+			  work->transfer_count * sizeof(*work->transfers));
+}
+
+static bool is_current(const struct recordings *recordings, const struct recording *recording)
+{
+	return recording->replayable && recording->arena_moves == recordings->stream->arena_moves;
+}
+
+struct recording *recordings_find(struct recordings *recordings, const struct work *work)
+{
+	for (size_t i = 0; i < recordings->count; i++) {
+		struct recording *recording = &recordings->list[i];
+
+		if (is_current(recordings, recording) && same_work(&recording->work, work)) {
+			recording->work.identity = work->identity;
+			recording->last_use = ++recordings->uses;
+			return recording;
+		}
+	}
+	return NULL;
+}
+
+static size_t held_bytes(const struct recordings *recordings)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < recordings->count; i++) {
+		const struct recording *recording = &recordings->list[i];
+
+		bytes += recording->copy_bytes + recording->commands.batch.bo.size +
+			 recording->commands.args.size;
+	}
+	return bytes;
+}
+
+/* One that is void, else the one that was used longest ago. */
+static struct recording *least_useful(struct recordings *recordings)
+{
+	struct recording *oldest = recordings->list;
+
+	for (size_t i = 0; i < recordings->count; i++) {
+		struct recording *recording = &recordings->list[i];
+
+		if (!is_current(recordings, recording))
+			return recording;
+		if (recording->last_use < oldest->last_use)
+			oldest = recording;
+	}
+	return oldest;
+}
+
+static void discard(struct recordings *recordings, struct recording *recording)
+{
+	stream_release(recordings->stream, &recording->commands);
+	free(recording->copy);
+	*recording = recordings->list[--recordings->count];
+}
+
+static struct recording *choose_place(struct recordings *recordings)
+{
+	while (held_bytes(recordings) > 2 * BUDGET_BYTES)
+		discard(recordings, least_useful(recordings));
+
+	struct recording *old = least_useful(recordings);
+
+	if (recordings->count && (!is_current(recordings, old) || recordings->count == RECORDINGS ||
+				  held_bytes(recordings) > BUDGET_BYTES))
+		return old;
+	recordings->list[recordings->count] = (struct recording){ 0 };
+	return &recordings->list[recordings->count++];
+}
+
+static bool copy_work(struct recording *recording, const struct work *work)
+{
+	size_t nodes_bytes = work->node_count * sizeof(*work->nodes);
+	size_t transfers_bytes = work->transfer_count * sizeof(*work->transfers);
+	size_t bytes = nodes_bytes + transfers_bytes + work->node_count * sizeof(*recording->names);
+
+	if (bytes > recording->copy_bytes) {
+		free(recording->copy);
+		recording->copy = malloc(bytes);
+		recording->copy_bytes = bytes;
+	}
+
+	char *copy = recording->copy;
+
+	if (!copy)
+		return false;
+	recording->work = *work;
+	recording->work.nodes = memcpy(copy, work->nodes, nodes_bytes);
+	recording->work.transfers = memcpy(copy + nodes_bytes, work->transfers, transfers_bytes);
+	recording->names = (void *)(copy + nodes_bytes + transfers_bytes);
+	for (size_t i = 0; i < work->node_count; i++) {
+		recording->names[i][0] = '\0';
+		if (work->nodes[i].name)
+			strncat(recording->names[i], work->nodes[i].name,
+				sizeof(*recording->names) - 1);
+	}
+	return true;
+}
+
+struct recording *recordings_add(struct recordings *recordings, const struct work *work)
+{
+	struct recording *recording = choose_place(recordings);
+
+	if (!copy_work(recording, work)) {
+		discard(recordings, recording);
+		kfd_fail(-ENOMEM, "record %zu nodes", work->node_count);
+		return NULL;
+	}
+	recording->replayable = false;
+	recording->arena_moves = recordings->stream->arena_moves;
+	recording->last_use = ++recordings->uses;
+	return recording;
+}
+
+const struct recording *recordings_latest(const struct recordings *recordings)
+{
+	for (size_t i = 0; i < recordings->count; i++)
+		if (recordings->list[i].last_use == recordings->uses)
+			return &recordings->list[i];
+	return NULL;
+}
+
+void recordings_clear(struct recordings *recordings)
+{
+	while (recordings->count)
+		discard(recordings, recordings->list);
+}
