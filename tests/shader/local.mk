@@ -1,0 +1,11 @@
+check_PROGRAMS += tests/shader/launch
+tests_shader_launch_LDADD = $(KFD_LIBS)
+
+check_DATA += tests/shader/timed.co
+tests/shader/timed.co: tests/shader/timed.gpu.o asm/lib/end.gpu.o
+	$(GPU_LINK)
+CLEANFILES += tests/shader/timed.co tests/shader/timed.gpu.o tests/shader/timed.gpu.o.d
+
+SHADER_TESTS = tests/shader/test_time_model.py
+TESTS += $(SHADER_TESTS)
+EXTRA_DIST += $(SHADER_TESTS) tests/shader/bench.py tests/shader/timed.gpu.c

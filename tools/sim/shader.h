@@ -51,6 +51,9 @@ void sim_shader_drain(void);
 /* actions: a set of enum sim_cache_action.  Waits for no dispatch. */
 void sim_shader_cache(unsigned actions);
 
+/* The modelled time at which the dispatches so far end.  Any thread may call it. */
+double sim_shader_seconds(void);
+
 /* Forgets what it knows about a mapping.  No dispatch may be running. */
 void sim_shader_unmap(const struct sim_mapping *mapping);
 

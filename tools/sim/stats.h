@@ -2,13 +2,38 @@
 #ifndef SIM_STATS_H
 #define SIM_STATS_H
 
-#include <stdint.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tools/sim/shader/counts.h"
+
+enum limit {
+	LIMIT_DRAM,
+	LIMIT_SIMD,
+	LIMIT_LDS,
+	LIMIT_LINES,
+	LIMIT_CHAIN,
+	LIMIT_LAUNCH,
+	LIMITS,
+};
+
+struct sim_time {
+	double seconds, barrier;
+	double limits[LIMITS];
+	enum limit worst;
+};
+
+/* A dispatch, timed as if it were alone in its stage. */
+struct sim_work {
+	char kernel[128];
+	uint64_t counts[COUNTS];
+	struct sim_time time;
+	uint64_t stride_loss_bytes;
+	double waves_per_simd, bytes_in_flight;
+};
 
 void sim_count_ioctl(void);
 void sim_count_submission(void);
-void sim_count_barrier(void);
-
-/* counts has an item for each enum count. */
-void sim_count_dispatch(const char *kernel, const uint64_t *counts);
+void sim_count_stage(const struct sim_time *time, const struct sim_work *works, size_t count);
 
 #endif

@@ -75,8 +75,7 @@ static void write_data(struct sim_queue *queue, const struct sim_release *releas
 	if (select == DATA_32)
 		atomic_store((_Atomic uint32_t *)to, release->data);
 	else
-		atomic_store((_Atomic uint64_t *)to,
-			     select == DATA_CLOCK ? sim_gpu_clock() : release->data);
+		atomic_store((_Atomic uint64_t *)to, release->data);
 }
 
 static void land(struct sim_queue *queue, const struct sim_release *release)
@@ -121,7 +120,7 @@ static void release_mem(struct packet *packet)
 		.event = body[0],
 		.select = body[1],
 		.address = pair(body + 2),
-		.data = pair(body + 4),
+		.data = BITS(body[1], 31, 29) == DATA_CLOCK ? sim_gpu_clock() : pair(body + 4),
 		.context_id = body[6],
 		.epoch = sim_space_end_epoch(),
 	};

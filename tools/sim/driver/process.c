@@ -14,9 +14,11 @@
 #include "tools/sim/driver/scheduler.h"
 #include "tools/sim/driver/settings.h"
 #include "tools/sim/finding.h"
+#include "tools/sim/shader.h"
 #include "tools/sim/stats.h"
 
 #define KFD_MINOR 17
+#define CLOCK_AT_START GPU_CLOCK_HZ /* clients take a zero for a timestamp not yet written */
 #define NS_PER_S 1000000000
 #define NR(name) _IOC_NR(AMDKFD_IOC_##name)
 #define NR_RUNTIME_ENABLE 0x25
@@ -42,7 +44,7 @@ uint64_t sim_now_ns(void)
 
 uint64_t sim_gpu_clock(void)
 {
-	return sim_now_ns() / (NS_PER_S / GPU_CLOCK_HZ);
+	return CLOCK_AT_START + (uint64_t)(sim_shader_seconds() * GPU_CLOCK_HZ);
 }
 
 bool sim_sleep(pthread_cond_t *condition, uint64_t deadline_ns)

@@ -26,6 +26,8 @@ struct sim_window {
 extern pthread_mutex_t sim_lock;
 
 uint64_t sim_now_ns(void);
+
+/* Follows modelled time, and so stands still while the GPU is idle. */
 uint64_t sim_gpu_clock(void);
 
 /* Gives up sim_lock meanwhile.  Returns false at the deadline. */

@@ -15,12 +15,14 @@
 	X(COUNT_SCALAR_LOAD, scalar_load_instructions) \
 	X(COUNT_SALU, salu_instructions) \
 	X(COUNT_CONTROL, control_instructions) \
+	X(COUNT_NIBBLE_WMMA, iu4_wmma_instructions) \
 	X(COUNT_DISPATCHES, dispatches) \
 	X(COUNT_WORKGROUPS, workgroups) \
 	X(COUNT_WAVES, waves) \
 	X(COUNT_LDS_CYCLES, lds_cycles) \
 	X(COUNT_LDS_CONFLICTS, lds_conflict_cycles) \
 	X(COUNT_LINE_REQUESTS, line_requests) \
+	X(COUNT_PEAK_LOAD_BYTES, peak_load_bytes) \
 	X(COUNT_L2_BYTES, l2_bytes) \
 	X(COUNT_MALL_BYTES, mall_bytes) \
 	X(COUNT_DRAM_BYTES, dram_bytes)

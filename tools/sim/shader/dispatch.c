@@ -9,13 +9,19 @@
 #include "tools/sim/shader/pool.h"
 #include "tools/sim/shader/rsrc.h"
 #include "tools/sim/shader/settings.h"
-#include "tools/sim/stats.h"
 
 #define PRESET_SGPRS 16
 
 static struct dispatch dispatch;
 static struct group *groups[MAX_THREADS];
-static _Atomic uint64_t next_group;
+
+/* The workgroups that the chip would hold at once. */
+static struct {
+	uint64_t first, count;
+	_Atomic uint64_t taken;
+	struct group_cost *costs;
+	size_t capacity;
+} resident;
 
 static const char *launch_problem(const struct sim_launch *launch)
 {
@@ -46,10 +52,10 @@ static const char *launch_problem(const struct sim_launch *launch)
 	return NULL;
 }
 
-/* A permutation of the groups: a seeded bijection on a power of two, repeated until it fits. */
-static uint64_t shuffle(uint64_t index)
+/* A permutation: a seeded bijection on a power of two, repeated until the result fits. */
+static uint64_t shuffle(uint64_t index, uint64_t count)
 {
-	unsigned bits = 64 - __builtin_clzll(dispatch.group_count);
+	unsigned bits = 64 - __builtin_clzll(count);
 	uint64_t mask = UINT64_MAX >> (64 - bits), key = settings()->seed * 0x9e3779b97f4a7c15;
 
 	do {
@@ -57,7 +63,7 @@ static uint64_t shuffle(uint64_t index)
 			index = ((index + (key >> 16 * round)) * 0xbf58476d1ce4e5b9) & mask;
 			index ^= index >> (bits / 2 + 1);
 		}
-	} while (index >= dispatch.group_count);
+	} while (index >= count);
 	return index;
 }
 
@@ -70,26 +76,55 @@ static void run_groups(unsigned thread)
 
 	group->dispatch = &dispatch;
 	group->code = NULL;
-	memset(group->mappings, 0, sizeof(group->mappings));
+	group->shadows = (struct recent_shadows){ 0 };
 	if (setjmp(group->stop))
 		return;
-	for (uint64_t i; (i = next_group++) < dispatch.group_count;)
-		group_run(group, shuffle(i));
+	for (uint64_t i; (i = resident.taken++) < resident.count;) {
+		uint64_t index = shuffle(i, resident.count);
+
+		group_run(group, resident.first + index);
+		resident.costs[index] = group->cost;
+	}
 }
 
-static void collect_counts(uint64_t *counts)
+/* Adds to counts.  Returns what caches_end_round does. */
+static uint64_t run_round(uint64_t first, uint64_t *counts)
 {
+	struct traffic traffic = { 0 };
+
+	dispatch.warm = first;
+	resident.first = first;
+	resident.count = MIN(dispatch.group_count - first, dispatch.occupancy.slots);
+	resident.taken = 0;
+	resident.costs = reserve(resident.costs, &resident.capacity, resident.count,
+				 sizeof(*resident.costs));
+	pool_run(run_groups, resident.count - 1);
 	for (unsigned t = 0; t < settings()->threads; t++) {
-		for (int i = 0; groups[t] && i < COUNTS; i++) {
+		if (!groups[t])
+			continue;
+		for (int i = 0; i < COUNTS; i++)
 			counts[i] += groups[t]->counts[i];
-			groups[t]->counts[i] = 0;
-		}
+		memset(groups[t]->counts, 0, sizeof(groups[t]->counts));
+		caches_collect(&groups[t]->near, &traffic);
 	}
+	if (!dispatch.stopped)
+		stage_add_groups(resident.costs, resident.count);
+	return caches_end_round(&traffic);
+}
+
+static const char *find_room(const struct sim_launch *launch)
+{
+	unsigned threads = launch->threads[0] * launch->threads[1] * launch->threads[2];
+
+	dispatch.occupancy = find_occupancy((threads - 1) / (LANES << launch->wave64) + 1,
+					    dispatch.vgprs << launch->wave64, dispatch.lds_bytes,
+					    RSRC1_WGP_MODE(launch->rsrc1));
+	return dispatch.occupancy.slots ? NULL : "its SIMDs have too few VGPRs for one workgroup";
 }
 
 struct sim_result sim_shader_run(const struct sim_launch *launch, const _Atomic bool *abandon)
 {
-	uint64_t counts[COUNTS] = { [COUNT_DISPATCHES] = 1 };
+	uint64_t counts[COUNTS] = { [COUNT_DISPATCHES] = 1 }, dram_bytes = 0;
 
 	dispatch = (struct dispatch){
 		.launch = launch,
@@ -102,32 +137,41 @@ struct sim_result sim_shader_run(const struct sim_launch *launch, const _Atomic 
 		.abandon = abandon,
 	};
 
-	const char *problem = launch_problem(launch);
+	const char *problem = launch_problem(launch) ?: find_room(launch);
 
 	if (problem) {
 		sim_finding("kernel %s: %s", dispatch.kernel.name, problem);
 		return (struct sim_result){ .outcome = SIM_BROKEN_RULE };
 	}
-	next_group = 0;
-	if (dispatch.group_count)
-		pool_run(run_groups, dispatch.group_count - 1);
-	collect_counts(counts);
-	sim_count_dispatch(dispatch.kernel.name, counts);
+	stage_start_dispatch(&dispatch.occupancy, launch->aql);
+	for (uint64_t first = 0; first < dispatch.group_count && !dispatch.stopped;
+	     first += dispatch.occupancy.slots)
+		dram_bytes += run_round(first, counts);
+	stage_end_dispatch(dispatch.kernel.name, counts, dram_bytes);
 	return dispatch.result;
 }
 
 void sim_shader_drain(void)
 {
-	sim_count_barrier();
+	caches_end_stage();
+	stage_end();
 }
 
 void sim_shader_cache(unsigned actions)
 {
 	if (actions & SIM_INVALIDATE_INSTRUCTIONS)
 		code_invalidate();
+	if (actions & SIM_INVALIDATE_L2)
+		caches_empty();
+}
+
+double sim_shader_seconds(void)
+{
+	return stage_clock_seconds();
 }
 
 void sim_shader_unmap(const struct sim_mapping *mapping)
 {
 	code_forget(mapping);
+	shadow_forget(mapping);
 }

@@ -10,24 +10,11 @@
 
 #define LANE_BYTES (4 * MAX_ACCESS_WORDS)
 
-static const struct sim_mapping *find_mapping(struct group *group, uint64_t address)
-{
-	const struct sim_mapping *mapping;
-
-	for (size_t i = 0; i < COUNT_OF(group->mappings); i++) {
-		mapping = group->mappings[i];
-		if (mapping && address - mapping->address < mapping->size)
-			return mapping;
-	}
-	mapping = sim_vm_find(address);
-	group->mappings[group->mapping_misses++ % COUNT_OF(group->mappings)] = mapping;
-	return mapping;
-}
-
 /* The simulator's view of the addresses first to last, or NULL unless one mapping has them. */
 static uint8_t *find_range(struct wave *wave, uint64_t first, uint64_t last, bool write)
 {
-	const struct sim_mapping *mapping = find_mapping(wave->group, first);
+	const struct shadow *shadow = shadow_at(&wave->group->shadows, first);
+	const struct sim_mapping *mapping = shadow ? &shadow->mapping : NULL;
 
 	if (!mapping || (write && !mapping->writable) || last - mapping->address >= mapping->size)
 		return NULL;
@@ -153,12 +140,19 @@ static void run_global(struct wave *wave, const struct insn *insn)
 	const struct access *access = &insn->access;
 	uint64_t latency = 0;
 	uint32_t bytes = 0;
+	struct footprint footprint;
 	struct places places;
 
 	EACH_HALF (wave) {
 		if (!active_lanes(wave))
 			continue;
 		locate(wave, access, &places);
+		footprint_find(&footprint, &wave->group->shadows, places.addresses, LANES,
+			       access->bytes);
+
+		uint64_t ticks = caches_access(wave, &footprint);
+
+		latency = MAX(latency, ticks);
 		if (access->kind == ACCESS_READ)
 			load(wave, access, &places);
 		else if (access->kind == ACCESS_WRITE)
@@ -217,6 +211,7 @@ static void run_scalar_load(struct wave *wave, const struct insn *insn)
 {
 	const struct access *access = &insn->access;
 	uint32_t words[MAX_WRITES];
+	struct footprint footprint;
 
 	require_defined(wave, &access->base, ALL_BITS, "the address");
 	require_defined(wave, &access->address, ALL_BITS, "the address");
@@ -232,7 +227,8 @@ static void run_scalar_load(struct wave *wave, const struct insn *insn)
 		copy_bytes(wave, address, (uint8_t *)words, access->bytes, false);
 	for (unsigned w = 0; w < access->result.words; w++)
 		sgpr_write(wave, access->result.reg + w, words[w], 0);
-	waits_issue(wave, QUEUE_SCALAR, 0, 0);
+	footprint_find(&footprint, &wave->group->shadows, &address, 1, access->bytes);
+	waits_issue(wave, QUEUE_SCALAR, caches_access(wave, &footprint), 0);
 }
 
 bool decode_scalar_load(struct syntax *syntax)

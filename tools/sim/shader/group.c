@@ -78,6 +78,11 @@ static void end_wave(struct wave *wave)
 	for (int i = 0; i < INSTRUCTION_CLASSES; i++)
 		group->counts[i] += wave->counts[i];
 	group->counts[COUNT_WAVES]++;
+	group->counts[COUNT_PEAK_LOAD_BYTES] += wave->waits.peak_load_bytes;
+	group->valu_ticks += wave->valu_ticks;
+	group->transcendentals += wave->counts[COUNT_TRANSCENDENTAL];
+	group->scalars += wave->counts[COUNT_SALU] + wave->counts[COUNT_SCALAR_LOAD];
+	group->cost.life = MAX(group->cost.life, wave->clock);
 	group->code = wave->code;
 }
 
@@ -108,6 +113,24 @@ static uint32_t pass_barrier(struct group *group, uint32_t waiting)
 	return waiting;
 }
 
+static void start_group(struct group *group, unsigned waves)
+{
+	group->cost = (struct group_cost){ 0 };
+	group->valu_ticks = group->transcendentals = group->scalars = 0;
+	lds_start_group(&group->lds, group->dispatch->lds_bytes, waves > 1 && settings()->races);
+	caches_start_group(&group->near);
+}
+
+static void end_group(struct group *group)
+{
+	uint64_t other_units = MAX(group->transcendentals * TRANSCENDENTAL_UNIT_TICKS,
+				   group->scalars * ISSUE_TICKS);
+
+	group->cost.simd = MAX(group->valu_ticks, other_units);
+	group->counts[COUNT_WORKGROUPS]++;
+	caches_end_group(&group->near);
+}
+
 void group_run(struct group *group, uint64_t index)
 {
 	const struct sim_launch *launch = group->dispatch->launch;
@@ -123,7 +146,7 @@ void group_run(struct group *group, uint64_t index)
 
 	unsigned waves = (size[0] * size[1] * size[2] - 1) / (LANES << launch->wave64) + 1;
 
-	lds_start_group(&group->lds, group->dispatch->lds_bytes, waves > 1 && settings()->races);
+	start_group(group, waves);
 	for (unsigned i = 0, slot = 0; i < waves; i++) {
 		start_wave(&group->waves[slot], group, i, size);
 		if (take_turn(&group->waves[slot]))
@@ -131,5 +154,5 @@ void group_run(struct group *group, uint64_t index)
 	}
 	while (waiting)
 		waiting = pass_barrier(group, waiting);
-	group->counts[COUNT_WORKGROUPS]++;
+	end_group(group);
 }

@@ -4,6 +4,8 @@
 
 #include <setjmp.h>
 
+#include "tools/sim/model/caches.h"
+#include "tools/sim/model/stage.h"
 #include "tools/sim/shader.h"
 #include "tools/sim/shader/symbols.h"
 #include "tools/sim/shader/wave.h"
@@ -17,6 +19,8 @@ struct dispatch {
 	unsigned vgprs, user_sgprs, lds_bytes;
 	bool flush_f32;
 	uint64_t group_count;
+	struct occupancy occupancy;
+	bool warm; /* an earlier round has left the arguments in every scalar cache */
 	const _Atomic bool *abandon;
 	_Atomic bool stopped;
 	struct sim_result result; /* of whoever stopped it */
@@ -27,14 +31,16 @@ struct group {
 	uint32_t id[3];
 	jmp_buf stop;
 	uint64_t counts[COUNTS]; /* over the thread's share of the dispatch */
-	const struct sim_mapping *mappings[8]; /* recently used */
-	unsigned mapping_misses;
+	struct group_cost cost;
+	uint64_t valu_ticks, transcendentals, scalars; /* each has a unit of its own in a SIMD */
+	struct recent_shadows shadows;
+	struct near_cache near;
 	const struct code *code;
 	struct lds lds;
 	struct wave waves[MAX_GROUP_WAVES];
 };
 
-/* Runs the workgroup with this index, or jumps to group->stop. */
+/* Runs the workgroup with this index, and sets group->cost; or jumps to group->stop. */
 void group_run(struct group *group, uint64_t index);
 
 /* Jumps to group->stop if the dispatch is to end early. */

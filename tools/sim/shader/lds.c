@@ -138,6 +138,7 @@ void lds_start_turn(struct wave *wave)
 void lds_charge(struct wave *wave, unsigned cycles, unsigned conflicts)
 {
 	wave->group->counts[COUNT_LDS_CYCLES] += cycles;
+	wave->group->cost.lds += CYCLES(cycles);
 	wave->group->counts[COUNT_LDS_CONFLICTS] += conflicts;
 	waits_issue(wave, QUEUE_LDS, LDS_LATENCY_TICKS + CYCLES(cycles), 0);
 }

@@ -7,7 +7,7 @@
 /* Zeroed. */
 void *allocate(size_t count, size_t size);
 
-/* Zeroed, aligned to a page, and never freed. */
+/* Zeroed, aligned to a page, and costing nothing until touched.  munmap frees it. */
 void *allocate_pages(size_t bytes);
 
 /* Returns array, or its replacement, with room for count items.  New items are not zeroed. */

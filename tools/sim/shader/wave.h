@@ -2,6 +2,7 @@
 #ifndef SIM_SHADER_WAVE_H
 #define SIM_SHADER_WAVE_H
 
+#include "tools/sim/model/strides.h"
 #include "tools/sim/shader/code.h"
 #include "tools/sim/shader/hazards.h"
 #include "tools/sim/shader/lds.h"
@@ -36,6 +37,7 @@ struct wave {
 	uint64_t clock, valu_ticks;
 	uint64_t counts[INSTRUCTION_CLASSES];
 	struct hazards hazards;
+	struct wave_strides strides;
 	uint32_t s[SCALAR_REGS];
 	struct reg_state state[ALL_REGS];
 	struct waits waits;

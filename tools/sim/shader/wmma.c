@@ -2,7 +2,7 @@
 #include "tools/sim/model/parameters.h"
 #include "tools/sim/shader/bits.h"
 #include "tools/sim/shader/decode.h"
-#include "tools/sim/shader/wave.h"
+#include "tools/sim/shader/group.h"
 
 #define SIDE 16
 #define RESULT_REGS 8
@@ -125,6 +125,7 @@ VECTORISED static void run_wmma(struct wave *wave, const struct insn *insn)
 	unpack(wave, matrix, matrix->a.reg, matrix->signed_inputs & 1, a);
 	unpack(wave, matrix, matrix->b.reg, matrix->signed_inputs & 2, b);
 	multiply(a, b, product);
+	wave->group->counts[COUNT_NIBBLE_WMMA] += matrix->element_bits == 4;
 	EACH_LANE (l)
 		constant[l] = matrix->c.constant;
 	for (unsigned r = 0; r < RESULT_REGS; r++) {

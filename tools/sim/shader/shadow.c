@@ -1,0 +1,58 @@
+#include "tools/sim/shader/shadow.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "tools/sim/model/parameters.h"
+#include "tools/sim/shader/lanes.h"
+#include "tools/sim/shader/memory.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shadow *shadows;
+
+static struct shadow **link_to(const struct sim_mapping *mapping)
+{
+	struct shadow **link = &shadows;
+
+	while (*link && (*link)->mapping.address != mapping->address)
+		link = &(*link)->next;
+	return link;
+}
+
+static struct shadow *create(const struct sim_mapping *mapping)
+{
+	struct shadow *shadow = allocate(1, sizeof(*shadow));
+	size_t lines = mapping->size / LINE_BYTES;
+
+	shadow->mapping = *mapping;
+	shadow->stamps = allocate_pages(lines * sizeof(*shadow->stamps));
+	return shadow;
+}
+
+struct shadow *shadow_search(struct recent_shadows *recent, uint64_t address)
+{
+	const struct sim_mapping *mapping = sim_vm_find(address);
+
+	if (!mapping)
+		return NULL;
+	pthread_mutex_lock(&lock);
+
+	struct shadow **link = link_to(mapping), *shadow = *link ? *link : create(mapping);
+
+	*link = shadow;
+	pthread_mutex_unlock(&lock);
+	return recent->items[recent->misses++ % COUNT_OF(recent->items)] = shadow;
+}
+
+void shadow_forget(const struct sim_mapping *mapping)
+{
+	struct shadow **link = link_to(mapping), *shadow = *link;
+	size_t lines = mapping->size / LINE_BYTES;
+
+	if (!shadow)
+		return;
+	*link = shadow->next;
+	munmap(shadow->stamps, lines * sizeof(*shadow->stamps));
+	free(shadow);
+}
