@@ -8,6 +8,7 @@
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
 #include "asm/activations.h"
+#include "asm/lib/tiles.inc"
 #include "asm/attention/attention.h"
 #include "asm/attention/cells.inc"
 

@@ -52,7 +52,7 @@ ARG_U32(mask_token_bytes);
 ARG_U32(split_bytes); /* in partials */
 ARG_U32(gate_head_bytes);
 ARG_U32(gate_token_bytes); /* here and in tiles, tokens count on through the streams */
-ARG_U32(tiles_token_bytes);
+ARG_U32(tiles_token_values); /* a multiple of TILE_VALUES */
 ARG_U32(cells);
 ARG_U32(tokens);
 ARG_U32(heads);

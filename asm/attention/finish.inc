@@ -202,6 +202,13 @@
 .Lgated\@:
 	v_mad_u32_u24	v[vOffset], v[vRow], 4 * V_VALUES, v[vValueBytes]
 	global_store_b128 v[vOffset], V4(vResult), S2(attention.out)
+	s_cmp_eq_u64	S2(attention.tiles), 0
+	s_cbranch_scc1	.Lstored\@
+	v_lshrrev_b32	v[vOffset], 2, v[vValueBytes]
+	v_mad_u32_u24	v[vOffset], v[vHead], V_VALUES, v[vOffset]
+	v_mad_u32_u24	v[vOffset], v[vToken], s[attention.tiles_token_values], v[vOffset]
+	store_tile_groups vResult, 4, vOffset, attention.tiles, vWork
+.Lstored\@:
 	v_add_nc_u32	v[vItem], WAVES * WAVE, v[vItem]
 	s_branch	.Lnext\@
 .Ldone\@:

@@ -11,7 +11,7 @@
 #define WAVE_THREADS 32
 #define WAVES_PER_CU 12 /* that these kernels' registers leave room for */
 #define FACTOR_LIMIT (UINT64_C(1) << 24) /* of the kernels' multiplications */
-#define MAX_HEADS (1 << 15)
+#define MAX_HEADS (1 << 14)
 
 enum {
 	SOURCE_Q,
@@ -189,7 +189,7 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	args.splits = count_splits(plan, head, args.blocks * packs * streams, args.cells);
 	args.splits_reciprocal = reciprocal_of(args.splits);
 	args.split_bytes = span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
-	if (args.splits > 1 || gate->format)
+	if (args.splits > 1 || gate->format || options->tiles.end)
 		partials = plan_temporary(plan, (uint64_t)args.splits * args.split_bytes);
 	if (args.splits > 1)
 		counters = plan_counters(plan);
@@ -198,6 +198,8 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	args.gate = gate->address;
 	args.gate_head_bytes = gate->nb[1];
 	args.gate_token_bytes = gate->nb[2];
+	args.tiles = options->tiles.start;
+	args.tiles_token_values = align_up(out->ne[0] * out->ne[1], TILE_VALUES);
 
 	struct launch launch = {
 		.kernel = head->kernel,
@@ -205,7 +207,7 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 		.groups = { args.blocks, packs, streams * args.splits },
 		.threads = head->waves * WAVE_THREADS,
 		.reads = { [SOURCE_SINKS + 1] = tensor_range(gate) },
-		.writes = { tensor_range(out), partials, counters },
+		.writes = { tensor_range(out), partials, counters, options->tiles },
 	};
 
 	for (int i = 0; i <= SOURCE_SINKS; i++)

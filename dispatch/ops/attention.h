@@ -4,13 +4,22 @@
 
 #include "dispatch/plan.h"
 
+/* Zero for what is not wanted. */
 struct attention_options {
-	/* Multiplies the result by sigmoid(gate): f32, shaped as the node's output, with any
-	 * strides. */
+	/* The result is multiplied by sigmoid(gate): f32, in the result's shape, with dense rows.
+	 */
 	struct tensor gate;
+	/*
+	 * The result also goes here as tiles (asm/activations.h), as activations_as_tiles would
+	 * make them of a tensor that has a row of all heads for each token of each stream.
+	 */
+	struct range tiles;
 };
 
-/* As a lowering: returns NULL, or why it cannot run the node with these options. */
+/*
+ * Adds one launch, which writes node->out, and returns NULL; or returns why it cannot, as a
+ * lowering does.  node->out may lie exactly on the gate, but on no other source.
+ */
 const char *launch_attention(struct plan *plan, const struct node *node,
 			     const struct attention_options *options);
 

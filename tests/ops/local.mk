@@ -7,12 +7,14 @@ check_LIBRARIES += tests/ops/libtrial.a
 tests_ops_libtrial_a_SOURCES = tests/ops/blocks.c tests/ops/blocks.h tests/ops/trial.c \
 	tests/ops/trial.h
 tests_ops_libtrial_a_SOURCES += tests/ops/layouts.c tests/ops/layouts.h
+tests_ops_libtrial_a_SOURCES += tests/ops/attention_case.c tests/ops/attention_case.h
 
 # A program without variables of its own is built from NAME.c and linked with these.
 LDADD = $(OP_TEST_LIBS)
 AM_DEFAULT_SOURCE_EXT = .c
 OP_TESTS = \
 	tests/ops/attention.test \
+	tests/ops/attention_options.test \
 	tests/ops/copies.test \
 	tests/ops/elementwise.test \
 	tests/ops/rope.test \
@@ -21,3 +23,6 @@ OP_TESTS = \
 
 check_PROGRAMS += $(OP_TESTS) tools/recover-grids
 TESTS += $(OP_TESTS)
+
+tests_ops_attention_options_test_LDADD = $(DISPATCH_LIBS) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/ops/attention_once
