@@ -223,7 +223,7 @@ static int check_tensors(void *context, struct host_tensor *matrix)
 	return 0;
 }
 
-int abi_discover(void *cpu)
+int abi_discover(void)
 {
 	if (ggml.tensor_overhead() != TENSOR_OVERHEAD)
 		return kfd_explain(-ENOTSUP, "its tensors have an unknown size");
@@ -235,7 +235,12 @@ int abi_discover(void *cpu)
 	if (!err)
 		err = find_slots(matrix);
 	ggml.free(context);
-	if (!err)
-		err = check_cpu_objects(cpu);
-	return err ? err : check_properties(cpu);
+	return err;
+}
+
+int abi_check_cpu(void *cpu_device)
+{
+	int err = check_cpu_objects(cpu_device);
+
+	return err ? err : check_properties(cpu_device);
 }

@@ -24,7 +24,8 @@ extern struct abi {
 
 #define SLOT(object, slot) (((void **)(object))[abi.word[slot]])
 
-/* Fills abi, or fails with what is not understood in kfd_error.  cpu is the host's CPU device. */
-int abi_discover(void *cpu);
+/* Together these fill abi, or fail with what is not understood in kfd_error. */
+int abi_discover(void); /* leaves the host's registry alone */
+int abi_check_cpu(void *cpu_device);
 
 #endif

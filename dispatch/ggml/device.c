@@ -24,6 +24,11 @@ bool device_failed(void)
 	return failed;
 }
 
+bool device_is_ours(const void *host_device)
+{
+	return host_device == &device;
+}
+
 const char *device_name(void)
 {
 	return name;

@@ -14,53 +14,69 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+EXPORT void ggml_backend_load_all(void);
+EXPORT void ggml_backend_load_all_from_path(const char *path);
 EXPORT size_t ggml_backend_dev_count(void);
 EXPORT size_t ggml_backend_reg_count(void);
 EXPORT void *ggml_backend_dev_by_name(const char *name);
 EXPORT void *ggml_backend_reg_by_name(const char *name);
+EXPORT void *ggml_backend_dev_get(size_t index);
 EXPORT int ggml_backend_score(void);
 EXPORT void *ggml_backend_init(void);
 
 /* Recursive, since what we ask of the host comes back through the hooks. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static bool busy, decided;
+static enum {
+	AWAITING_HOST,
+	AWAITING_CPU,
+	DECIDED
+} stage;
+static bool busy, have_gpu;
 static void *unclaimed_reg;
 
 static void decline_host(void)
 {
+	stage = DECIDED;
 	log_line("this ggml is not understood (%s), so there is no HRX0: use a llama.cpp release "
 		 "that hrx-kfd lists as tested",
 		 kfd_error());
 }
 
-static void decide(void)
+/* This must not start the host's backends: ROCm would take the process's one GPU address space. */
+static void claim_gpu(void)
 {
 	if (!host_find())
 		return;
-	if (host_bind()) {
-		decided = true;
+	if (host_bind() || abi_discover()) {
 		decline_host();
 		return;
 	}
+	stage = AWAITING_CPU;
+	have_gpu = !gpu_open(&settings()->queue);
+	if (!have_gpu)
+		log_line("no HRX0: %s", kfd_error());
+}
 
+static void create_device(void)
+{
 	void *cpu = ggml.backend_dev_by_type(HOST_DEVICE_CPU);
 
 	if (!cpu)
 		return;
-	decided = true;
-	if (abi_discover(cpu)) {
+	if (abi_check_cpu(cpu)) {
 		decline_host();
 		return;
 	}
-	if (gpu_open(&settings()->queue))
-		log_line("no HRX0: %s", kfd_error());
-	else
+	stage = DECIDED;
+	if (have_gpu)
 		unclaimed_reg = device_create_reg();
 	if (settings()->strict || settings()->log)
-		cpu_watch_start(unclaimed_reg);
+		cpu_watch_start(have_gpu);
 }
 
+/* Each includes those before it. */
 enum purpose {
+	TO_CLAIM_GPU,
 	TO_ASK,
 	TO_HAND_OVER,
 	TO_REGISTER,
@@ -74,10 +90,12 @@ static void *attach(enum purpose purpose)
 	pthread_mutex_lock(&lock);
 	if (!busy) {
 		busy = true;
-		if (!decided)
-			decide();
+		if (stage == AWAITING_HOST)
+			claim_gpu();
+		if (stage == AWAITING_CPU && purpose >= TO_ASK)
+			create_device();
 		reg = unclaimed_reg;
-		if (purpose != TO_ASK)
+		if (purpose >= TO_HAND_OVER)
 			unclaimed_reg = NULL;
 		if (reg && purpose == TO_REGISTER)
 			ggml.backend_register(reg);
@@ -85,6 +103,20 @@ static void *attach(enum purpose purpose)
 	}
 	pthread_mutex_unlock(&lock);
 	return reg;
+}
+
+void ggml_backend_load_all(void)
+{
+	attach(TO_CLAIM_GPU);
+	if (ggml.backend_load_all)
+		ggml.backend_load_all();
+}
+
+void ggml_backend_load_all_from_path(const char *path)
+{
+	attach(TO_CLAIM_GPU);
+	if (ggml.backend_load_all_from_path)
+		ggml.backend_load_all_from_path(path);
 }
 
 #define FORWARD(name, ...) (attach(TO_REGISTER), ggml.name ? ggml.name(__VA_ARGS__) : 0)
@@ -107,6 +139,22 @@ void *ggml_backend_dev_by_name(const char *name)
 void *ggml_backend_reg_by_name(const char *name)
 {
 	return FORWARD(backend_reg_by_name, name);
+}
+
+/* Our device moves to the front, since of two with one PCI address llama.cpp keeps the first. */
+static size_t registry_index(size_t index)
+{
+	size_t count = ggml_backend_dev_count();
+
+	for (size_t own = index; have_gpu && own < count; own++)
+		if (device_is_ours(ggml.backend_dev_get(own)))
+			return index ? index - 1 : own;
+	return index;
+}
+
+void *ggml_backend_dev_get(size_t index)
+{
+	return FORWARD(backend_dev_get, registry_index(index));
 }
 
 int ggml_backend_score(void)

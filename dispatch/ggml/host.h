@@ -22,7 +22,7 @@ enum host_device_type {
 	HOST_DEVICE_ACCELERATOR,
 };
 
-/* abi_discover checks both layouts. */
+/* abi.c checks both layouts. */
 struct host_tensor {
 	int type;
 	void *buffer;
@@ -64,6 +64,8 @@ struct host_object {
 
 #define HOST_FUNCTIONS(X) \
 	X(void, backend_register, void *) \
+	X(void, backend_load_all, void) \
+	X(void, backend_load_all_from_path, const char *) \
 	X(size_t, backend_dev_count, void) \
 	X(size_t, backend_reg_count, void) \
 	X(void *, backend_dev_get, size_t) \

@@ -6,6 +6,7 @@
 
 /* The registry entry of the open GPU.  Call it once. */
 void *device_create_reg(void);
+bool device_is_ours(const void *host_device);
 const char *device_name(void);
 
 void *buffer_create_type(void *device);
