@@ -9,9 +9,11 @@ PY_LOG_COMPILER = $(srcdir)/tests/run-test
 AM_TESTS_ENVIRONMENT = export HRX_BUILD='$(abs_builddir)' LLAMA_PREFIX='$(LLAMA_PREFIX)' \
 	PYTHON='$(PYTHON)' GPU_CC='$(GPU_CC)' GPU_LD='$(GPU_LD)' CC='$(CC)' \
 	LLVM_LIBRARY='$(LLVM_LIBRARY)' ROCR_PREFIX='$(ROCR_PREFIX)' TEST_MODEL='$(TEST_MODEL)' \
-	PYTHONPATH='$(abs_srcdir)';
-EXTRA_DIST += tests/requirements.txt tests/run-test
+	OLD_LLAMA_PREFIX='$(OLD_LLAMA_PREFIX)' PYTHONPATH='$(abs_srcdir)';
+EXTRA_DIST += tests/prerequisites.py tests/requirements.txt tests/run-test
 
 include tests/driver/local.mk
+include tests/hosts/local.mk
+include tests/models/local.mk
 include tests/ops/local.mk
 include tests/shader/local.mk

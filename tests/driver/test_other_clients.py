@@ -5,15 +5,11 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from launcher import BUILD, HERE, assert_clean, simulate
 
-
-def require(present, remedy):
-    if not present:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(remedy)
+from tests.prerequisites import configured, require
 
 
 def compile_step(chip, directory):
@@ -28,8 +24,7 @@ def compile_step(chip, directory):
 
 @pytest.mark.parametrize("chip", ["gfx1151", "gfx1100"])
 def test_rocr(chip, tmp_path):
-    library = Path(os.environ.get("ROCR_PREFIX", "")) / "lib/libhsa-runtime64.so.1"
-    require(library.is_file(), "ROCr is missing: configure with ROCR_PREFIX")
+    library = configured("ROCR_PREFIX", "lib/libhsa-runtime64.so.1")
     command = sys.executable, HERE / "client_rocr.py", library, compile_step(chip, tmp_path)
     # This ROCr sizes gfx1151's save area as kernels did before the fix, and later ones refuse it.
     settings = "foreign,small_save_area"

@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HRX_BUILD", SOURCE))
 LIBRARY = BUILD / "lib/libhrx-kfd.so"
 SIMULATOR = BUILD / "lib/libhrx-sim.so"
+LOG_DRAIN = BUILD / "tests/hosts/log_drain.so"
 DEVICE = os.environ.get("HRX_TEST_DEVICE", "--sim")  # empty on a GPU
 TIMEOUT_S = 3600
 
@@ -31,18 +32,28 @@ def with_model(program: str, model: Path, *arguments: Argument, context: int = 2
 
 
 def completion(model: Path, *arguments: Argument) -> Command:
-    options = ("-p", "The capital of France is", "-n", 3, "--temp", 0, "-no-cnv", "--no-warmup")
+    options = ("-p", "The capital of France is", "-n", 2, "--temp", 0, "-no-cnv", "--no-warmup")
     return with_model("completion", model, *options, *arguments)
+
+
+def simulated(command: Command, chip: str = "gfx1151") -> Command:
+    """For a test that needs the simulator even where there is a GPU."""
+    return preloaded(command, device=f"--sim={chip}")
 
 
 def preloaded(command: Command, *options: Argument, device: str = DEVICE) -> Command:
     return [BUILD / "bin/hrx-run", *filter(None, [device]), *options, "--", *command]
 
 
+def environment_with(**variables: str) -> dict[str, str]:
+    preloads = os.environ.get("LD_PRELOAD"), variables.get("LD_PRELOAD"), str(LOG_DRAIN)
+    return os.environ | variables | {"LD_PRELOAD": ":".join(filter(None, preloads))}
+
+
 def attempt(command: Command, **environment: str) -> Result:
     return subprocess.run(
         [str(word) for word in command],
-        env=os.environ | environment,
+        env=environment_with(**environment),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",
@@ -75,10 +86,10 @@ class StrictRun:
 
 
 def run_strictly(command: Command, **environment: str) -> StrictRun:
-    """Runs the command on HRX0, and raises if any node is left to the CPU."""
+    """Runs the command preloaded, and raises if any node is left to the CPU."""
     with tempfile.NamedTemporaryFile() as stats:
         options = ("--stats", stats.name) if DEVICE else ()
-        command = preloaded([*command, "-dev", "HRX0"], *options)
+        command = preloaded(command, *options)
         result = run(command, GGML_HRX_STRICT="1", GGML_HRX_LOG="0", **environment)
         counts = Path(stats.name).read_bytes()
     if messages(result):  # some programs exit with 0 after a failed graph
