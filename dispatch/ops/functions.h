@@ -14,6 +14,12 @@ INLINE float exponential(float x)
 	return __builtin_amdgcn_exp2f(x * 1.44269504f);
 }
 
+INLINE f32x4 exponentials(f32x4 x)
+{
+	return (f32x4){ exponential(x[0]), exponential(x[1]), exponential(x[2]),
+			exponential(x[3]) };
+}
+
 /* Near zero a series keeps the digits that the subtraction would cancel. */
 INLINE float exponential_minus_1(float x)
 {

@@ -6,7 +6,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
-#define LDS static __attribute__((address_space(3), loader_uninitialized))
+#define IN_LDS __attribute__((address_space(3)))
+#define LDS static IN_LDS __attribute__((loader_uninitialized))
 #define GLOBAL(type, address) (*(__attribute__((address_space(1))) type *)(address))
 #define BITS_AS(type, value) __builtin_bit_cast(type, value)
 

@@ -11,14 +11,18 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/transfer.c \
 	dispatch/ops/weights.h
 
-C_KERNELS = copy map rope rows
+C_KERNELS = arrange conv copy map rope rows scan sort
 GPU_OBJECTS += $(C_KERNELS:%=dispatch/ops/%.gpu.o)
 dispatch_libdispatch_a_SOURCES += \
+	dispatch/ops/arrange.c dispatch/ops/arrange_args.h \
+	dispatch/ops/conv.c dispatch/ops/conv_args.h \
 	dispatch/ops/copy.c dispatch/ops/copy.h \
 	dispatch/ops/functions.h dispatch/ops/kernel.h dispatch/ops/layout.h \
 	dispatch/ops/grid.c dispatch/ops/grid.h \
 	dispatch/ops/map.c \
 	dispatch/ops/rope.c dispatch/ops/rope_args.h \
 	dispatch/ops/rows.c dispatch/ops/rows_args.h \
+	dispatch/ops/scan.c dispatch/ops/scan_args.h \
+	dispatch/ops/sort.c dispatch/ops/sort_args.h \
 	dispatch/ops/walk.c dispatch/ops/walk.h dispatch/ops/walk_args.h
 EXTRA_DIST += $(wildcard $(srcdir)/dispatch/ops/*.gpu.c)

@@ -168,12 +168,6 @@ INLINE f32x4 load_logits(const struct soft_max_args *args, const struct row *row
 	return x * args->scale + bias * slope;
 }
 
-INLINE f32x4 exponentials(f32x4 x)
-{
-	return (f32x4){ exponential(x[0]), exponential(x[1]), exponential(x[2]),
-			exponential(x[3]) };
-}
-
 /* One pass finds both the maximum and the sum, which is rescaled whenever the maximum grows. */
 INLINE void soft_max_row(const struct soft_max_args *args, int n)
 {

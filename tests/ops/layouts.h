@@ -46,7 +46,7 @@ struct ggml_tensor *whole_after(struct ggml_context *context, struct ggml_tensor
 			cmocka_set_test_filter(argv[1]); \
 		return _cmocka_run_group_tests(argv[0], tests, COUNT(tests), NULL, NULL); \
 	}
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **fixture __attribute__((unused)))
 #define CASE cmocka_unit_test
 
 #endif

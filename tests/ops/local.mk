@@ -15,9 +15,12 @@ AM_DEFAULT_SOURCE_EXT = .c
 OP_TESTS = \
 	tests/ops/attention.test \
 	tests/ops/attention_options.test \
+	tests/ops/arrange.test \
 	tests/ops/copies.test \
 	tests/ops/elementwise.test \
+	tests/ops/recurrent.test \
 	tests/ops/rope.test \
+	tests/ops/routing.test \
 	tests/ops/rows.test \
 	tests/ops/formats.test
 

@@ -1,0 +1,15 @@
+/* The ops whose result depends on an element's coordinates.  All are on f32. */
+#ifndef DISPATCH_OPS_ARRANGE_ARGS_H
+#define DISPATCH_OPS_ARRANGE_ARGS_H
+
+#include "dispatch/ops/layout.h"
+
+struct arrange_args {
+	struct grid grid; /* over the output */
+	struct view out, a, b;
+	struct divisor sizes[4]; /* of a */
+	uint32_t shifts[4]; /* added to the output's coordinates, modulo 2^32 */
+	int32_t lowest, highest; /* diagonals of a band, as column - row */
+};
+
+#endif

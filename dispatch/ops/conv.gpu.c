@@ -1,0 +1,53 @@
+/* SSM_CONV.  Lanes are channels, as in the output; a group's waves share the input's lines. */
+#include "dispatch/ops/conv_args.h"
+#include "dispatch/ops/kernel.h"
+
+#define USUAL_TAPS 4
+#define FOR_TOKENS(t) \
+	UNROLLED \
+	for (uint32_t t = 0; t < CONV_TOKENS; t++)
+
+INLINE float element(uint64_t row, uint32_t index)
+{
+	return GLOBAL(float, row + index * sizeof(float));
+}
+
+/* Constant offsets, which the compiler joins into four wide loads. */
+INLINE void convolve_usual(float *sums, uint64_t x, uint64_t weights)
+{
+	UNROLLED
+	for (uint32_t tap = 0; tap < USUAL_TAPS; tap++)
+		FOR_TOKENS (t)
+			sums[t] += element(x, t + tap) * element(weights, tap);
+}
+
+INLINE void convolve_any(float *sums, uint64_t x, uint64_t weights, uint32_t taps, uint32_t count)
+{
+	for (uint32_t tap = 0; tap < taps; tap++)
+		FOR_TOKENS (t)
+			sums[t] += element(x, min_u32(t, count - 1) + tap) * element(weights, tap);
+}
+
+KERNEL(conv, struct conv_args)
+{
+	struct place place = grid_place(&args.grid);
+	uint32_t first = place.i1 * CONV_TOKENS, count = min_u32(args.tokens - first, CONV_TOKENS);
+	struct place channel = { 0, place.i0, place.i2, 0 };
+	uint64_t x = row_address(&args.x, channel) + first * sizeof(float);
+	uint64_t weights = args.weights.address + place.i0 * args.weights.nb[1];
+	float sums[CONV_TOKENS] = { 0 };
+
+	if (!grid_holds(&args.grid, place))
+		return;
+	if (args.taps == USUAL_TAPS && count == CONV_TOKENS)
+		convolve_usual(sums, x, weights);
+	else
+		convolve_any(sums, x, weights, args.taps, count);
+	place.i1 = first;
+
+	uint64_t out = item_address(&args.out, place, 1);
+
+	FOR_TOKENS (t)
+		if (t < count)
+			GLOBAL(float, out + t * args.out.nb[1]) = sums[t];
+}

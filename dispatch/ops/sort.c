@@ -1,0 +1,83 @@
+/* ARGSORT, TOP_K and ARGMAX. */
+#include "dispatch/ops/grid.h"
+#include "dispatch/ops/sort_args.h"
+
+#define FIRST_SPAN 256 /* in a row that one run cannot hold */
+
+static struct runs runs_of(uint64_t span, uint64_t columns, uint64_t wanted)
+{
+	return (struct runs){ .span = span,
+			      .kept = min_u64(span, wanted),
+			      .count = div_up(columns, span) };
+}
+
+static const char *launch_sort(struct plan *plan, const struct node *node, uint64_t wanted,
+			       bool descending, bool last_of_equals)
+{
+	const struct tensor *x = &node->src[0], *out = &node->out;
+	uint64_t columns = x->ne[0], rows = tensor_rows(x);
+
+	if (!holds_f32(x) || out->format != &format_i32)
+		return REFUSE_TYPES;
+	if (wanted > columns || columns > INT32_MAX / 2 || tensor_elements(out) != wanted * rows ||
+	    !is_packed(out))
+		return REFUSE_SHAPES;
+
+	uint32_t span = columns > SORT_MAX_RUN ? FIRST_SPAN : align_up(columns, WAVE_LANES);
+	struct sort_args args = {
+		.x = view_of(x),
+		.to = runs_of(span, columns, wanted),
+		.columns = columns,
+		.value_flip = -(uint32_t)descending,
+		.index_flip = -(uint32_t)last_of_equals,
+	};
+	struct launch launch = launch_of(node, "sort_runs", &args, sizeof(args));
+	struct range buffers[2] = { 0 };
+
+	/* The last run of a pass may be short, so the runs together need room for one more. */
+	for (int i = 0; args.to.count > 1 && i < 2; i++)
+		buffers[i] =
+			plan_temporary(plan, ((uint64_t)args.to.count * args.to.kept + wanted) *
+						     rows * sizeof(uint64_t));
+	args.grid = (struct grid){ .rows = x->ne[1], .planes = divisor_of(x->ne[2]) };
+	launch.groups[0] = args.to.count;
+	launch.groups[1] = x->ne[1];
+	launch.groups[2] = x->ne[2] * x->ne[3];
+	launch.threads = span;
+	for (int pass = 0;; pass++) {
+		launch.writes[0] = args.to.count > 1 ? buffers[pass % 2] : tensor_range(out);
+		args.to.address = launch.writes[0].start;
+		plan_launch(plan, &launch);
+		if (args.to.count == 1)
+			return NULL;
+		args.from = args.to;
+		args.to = runs_of(2 * args.from.span, columns, wanted);
+		launch.kernel = "sort_merge";
+		launch.reads[0] = launch.writes[0];
+		args.grid = grid_of_items(&launch,
+					  (uint64_t[]){ args.from.kept, args.from.count, rows, 1 },
+					  1, TILE_THREADS);
+	}
+}
+
+const char *lower_argsort(struct plan *plan, const struct node *node)
+{
+	enum {
+		ASCENDING,
+		DESCENDING
+	};
+
+	if (node->params[0] != ASCENDING && node->params[0] != DESCENDING)
+		return "its order is not understood";
+	return launch_sort(plan, node, node->src[0].ne[0], node->params[0] == DESCENDING, false);
+}
+
+const char *lower_top_k(struct plan *plan, const struct node *node)
+{
+	return launch_sort(plan, node, node->out.ne[0], true, false);
+}
+
+const char *lower_argmax(struct plan *plan, const struct node *node)
+{
+	return launch_sort(plan, node, 1, true, true);
+}

@@ -1,0 +1,97 @@
+/*
+ * An element's place is the number of keys below its own.  No two keys are equal, so the result
+ * is a permutation whatever the values are.
+ */
+#include "dispatch/ops/kernel.h"
+#include "dispatch/ops/sort_args.h"
+
+#define SIGN_BIT 0x80000000u
+
+/* The value in the order asked for, with NaNs last; below it, the index. */
+INLINE uint64_t key_of(const struct sort_args *args, float value, uint32_t index)
+{
+	uint32_t bits = value == 0 ? 0 : BITS_AS(uint32_t, value);
+	uint32_t order = (bits & SIGN_BIT ? ~bits : bits | SIGN_BIT) ^ args->value_flip;
+
+	if (__builtin_isnan(value))
+		order = UINT32_MAX - 1; /* still before the padding of a short run */
+	return (uint64_t)order << 32 | (index ^ args->index_flip);
+}
+
+INLINE uint64_t run_start(const struct runs *runs, uint64_t row, uint32_t run)
+{
+	return (row * runs->count + run) * runs->kept;
+}
+
+INLINE void put(const struct sort_args *args, uint64_t row, uint32_t run, uint32_t rank,
+		uint64_t key)
+{
+	const struct runs *to = &args->to;
+	uint64_t place = run_start(to, row, run) + rank;
+
+	if (rank >= to->kept)
+		return;
+	if (to->count == 1)
+		GLOBAL(uint32_t, to->address + place * sizeof(uint32_t)) = key ^ args->index_flip;
+	else
+		GLOBAL(uint64_t, to->address + place * sizeof(uint64_t)) = key;
+}
+
+/* A group for each run, and a thread for each of its elements. */
+KERNEL(sort_runs, struct sort_args)
+{
+	LDS _Alignas(16) uint64_t keys[SORT_MAX_RUN];
+	struct place place = grid_place(&args.grid);
+	uint32_t run = __builtin_amdgcn_workgroup_id_x(), rank = 0;
+	uint64_t plane = __builtin_amdgcn_workgroup_id_z(), key = UINT64_MAX;
+
+	place.i0 = run * args.to.span + thread_id();
+	place.i1 = __builtin_amdgcn_workgroup_id_y();
+	if (place.i0 < args.columns)
+		key = key_of(&args, GLOBAL(float, item_address(&args.x, place, 1)), place.i0);
+	keys[thread_id()] = key;
+	barrier();
+	for (uint32_t start = 0; start < args.to.span; start += WAVE_LANES) {
+		UNROLLED
+		for (uint32_t i = 0; i < WAVE_LANES; i++)
+			rank += keys[start + i] < key;
+	}
+	if (place.i0 < args.columns)
+		put(&args, plane * args.grid.rows + place.i1, run, rank, key);
+}
+
+INLINE uint32_t run_length(const struct sort_args *args, uint32_t run)
+{
+	const struct runs *from = &args->from;
+
+	return run < from->count ? min_u32(from->kept, args->columns - run * from->span) : 0;
+}
+
+INLINE uint64_t key_at(const struct runs *runs, uint32_t row, uint32_t run, uint32_t index)
+{
+	return GLOBAL(uint64_t,
+		      runs->address + (run_start(runs, row, run) + index) * sizeof(uint64_t));
+}
+
+/* The grid is [key][run][row].  Each key searches the other run of its pair. */
+KERNEL(sort_merge, struct sort_args)
+{
+	struct place place = grid_place(&args.grid);
+	uint32_t row = place.i2, run = place.i1;
+
+	if (place.i0 >= run_length(&args, run))
+		return;
+
+	uint64_t key = key_at(&args.from, row, run, place.i0);
+	uint32_t low = 0, high = run_length(&args, run ^ 1);
+
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+
+		if (key_at(&args.from, row, run ^ 1, middle) < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	put(&args, row, run / 2, place.i0 + low, key);
+}
