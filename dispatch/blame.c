@@ -9,7 +9,7 @@
 struct suspect {
 	size_t node;
 	int source; /* -1 for the result */
-	uint64_t distance;
+	uint64_t distance; /* from its last byte to the page */
 };
 
 /* The driver tells only the page. */
@@ -18,7 +18,7 @@ static void consider(struct suspect *best, struct suspect candidate, const struc
 {
 	struct range range = tensor_range(tensor);
 
-	candidate.distance = page - min_u64(page, range.end);
+	candidate.distance = page - min_u64(page, range.end - 1);
 	if (range.end && range.start < page + KFD_PAGE_BYTES && candidate.distance < best->distance)
 		*best = candidate;
 }
@@ -27,7 +27,7 @@ static void blame_tensor(const struct recording *recording, uint64_t page)
 {
 	struct suspect best = { .distance = FARTHEST_BYTES };
 	const struct node *nodes = recording->work.nodes;
-	char part[24] = "the result";
+	char part[24] = "the result", place[48] = "in";
 
 	for (size_t i = 0; i < recording->work.node_count; i++) {
 		consider(&best, (struct suspect){ i, -1, 0 }, &nodes[i].out, page);
@@ -39,9 +39,10 @@ static void blame_tensor(const struct recording *recording, uint64_t page)
 		return;
 	if (best.source >= 0)
 		snprintf(part, sizeof(part), "source %d", best.source);
-	kfd_explain(0, "%s; the nearest tensor is %s of %s '%s', %" PRIu64 " bytes before",
-		    kfd_error(), part, nodes[best.node].op->name, recording->names[best.node],
-		    best.distance);
+	if (best.distance)
+		snprintf(place, sizeof(place), "%" PRIu64 " bytes past", best.distance - 1);
+	kfd_explain(0, "%s, %s %s of %s '%s'", kfd_error(), place, part, nodes[best.node].op->name,
+		    recording->names[best.node]);
 }
 
 void blame_failure(const struct recordings *recordings)

@@ -41,8 +41,7 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 		err = kfd_bo_create(dev, KFD_MEMORY_SHARED, KERNEL_COUNTERS * sizeof(uint32_t),
 				    &kernels->counters);
 	if (err) {
-		kfd_bo_destroy(dev, &kernels->codebooks);
-		kfd_code_unload(dev, &kernels->code);
+		kernels_unload(dev, kernels);
 		return err;
 	}
 	memset(kernels->counters.base, 0, kernels->counters.size);
@@ -59,6 +58,7 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 void kernels_unload(const struct kfd_dev *dev, struct kernels *kernels)
 {
 	tdestroy(kernels->found, free);
+	kfd_bo_destroy(dev, &kernels->counters);
 	kfd_bo_destroy(dev, &kernels->codebooks);
 	kfd_code_unload(dev, &kernels->code);
 }
