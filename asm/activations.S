@@ -40,7 +40,7 @@ vgprs	vLargest
 vgprs	vOffset
 vgprs	vPlace
 sgprs	sTokenBytes
-sgprs	sFragmentShift		// log2 of the bytes from one 16 values to the next
+sgprs	sPlace			// the token's, among the packed ones
 .set vScale, vLargest
 .set WAVES, ACTIVATION_THREADS / WAVE
 
@@ -86,7 +86,7 @@ sgprs	sFragmentShift		// log2 of the bytes from one 16 values to the next
   .endr
 .Lstore\@:
 	v_lshrrev_b32	v[vSpare], 6, v[vOffset]
-	v_lshl_add_u32	v[vSpare], v[vSpare], s[sFragmentShift], v[vPlace]
+	v_mad_u32_u24	v[vSpare], v[vSpare], FRAGMENT_BYTES, v[vPlace]
 	global_store_b128 v[vSpare], V4(vHalves), S2(activations.to)
 .endm
 
@@ -95,6 +95,14 @@ kernel pack_activations
 	v_mov_b32	v[vLargest], 0
 	s_waitcnt	lgkmcnt(0)
 	find_token
+	s_mov_b32	s[sPlace], s[sGroupY]
+	s_cmp_eq_u64	S2(activations.places), 0
+	s_cbranch_scc1	.Lplaced
+	s_mul_i32	s[sTmp], s[sGroupZ], s[activations.tokens]
+	s_add_u32	s[sTmp], s[sTmp], s[sGroupY]
+	s_lshl_b32	s[sTmp], s[sTmp], 2
+	s_load_b32	s[sPlace], S2(activations.places), s[sTmp]
+.Lplaced:
 	s_lshl_b32	s[sTokenBytes], s[activations.values], 2
 	for_each_piece	raise_to_magnitudes vLargest, vValues, 8, vSpare
 
@@ -115,22 +123,17 @@ kernel pack_activations
 	v_lshlrev_b32	v[vSpare], 23, v[vSpare]
 	v_sub_nc_u32	v[vScale], 254 << 23, v[vSpare]
 	s_address_wide	activations.unscales, activations.unscales, sGroupZ, activations.to_batch_bytes
-	v_lshlrev_b32	v[vSpare+1], 2, s[sGroupY]
+	v_lshlrev_b32	v[vSpare+1], 2, s[sPlace]
 	v_cmpx_eq_u32	0, v[vThread]
 	global_store_b32 v[vSpare+1], v[vSpare], S2(activations.unscales)
 	s_mov_b32	exec_lo, -1
 
-	s_lshr_b32	s[sTmp+2], s[sGroupY], 4			// the token's tile
-	s_lshr_b32	s[sTmp+3], s[sTmp+2], s[activations.tiles_log2]	// and block
-	s_address	activations.to, activations.to, sTmp+3, activations.to_step_bytes
-	s_lshl_b32	s[sTmp+3], s[sTmp+3], s[activations.tiles_log2]
-	s_sub_u32	s[sTmp+2], s[sTmp+2], s[sTmp+3]
-	s_mul_i32	s[sTmp+2], s[sTmp+2], FRAGMENT_BYTES
-	s_and_b32	s[sTmp+3], s[sGroupY], FRAGMENT_TOKENS - 1
-	s_lshl4_add_u32	s[sTmp+2], s[sTmp+3], s[sTmp+2]
+	s_lshr_b32	s[sTmp+2], s[sPlace], 4
+	s_address	activations.to, activations.to, sTmp+2, activations.to_step_bytes
+	s_and_b32	s[sTmp], s[sPlace], FRAGMENT_TOKENS - 1
+	s_lshl_b32	s[sTmp], s[sTmp], 4
 	v_and_b32	v[vPlace], 1, v[vThread]
-	v_mad_u32_u24	v[vPlace], v[vPlace], FRAGMENT_BYTES / 2, s[sTmp+2]
-	s_add_u32	s[sFragmentShift], s[activations.tiles_log2], 9
+	v_mad_u32_u24	v[vPlace], v[vPlace], FRAGMENT_BYTES / 2, s[sTmp]
 	for_each_piece	store_halves
 	s_endpgm
 end_kernel pack_activations, 4*ACTIVATION_THREADS

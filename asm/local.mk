@@ -5,7 +5,7 @@ GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected 
 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)
-GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
+GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o asm/matvec.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
 GPU_OBJECTS += asm/attention/attention.gpu.o
 
 %.gpu.o: %.S

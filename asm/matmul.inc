@@ -10,10 +10,10 @@
 .set SLOT_BYTES, 80		// 64 and a gap, which spreads the slots over the banks
 .set WAVE_SLOTS_BYTES, WAVE * SLOT_BYTES
 .set SLOTS_BYTES, MATMUL_THREADS * SLOT_BYTES
-.set X_BIAS, 4096		// lets immediate offsets, which are signed, reach a whole step
+.set GROUP_FRAGMENTS_BYTES, 2 * FRAGMENT_BYTES
 
 .macro matmul_registers
-	.set FRAGMENTS, 2 * TILES		// in a step
+	.set FRAGMENTS, 2 * STRIPS		// in a step
 	.set RING, 4
   .if FRAGMENTS < RING
 	.set RING, FRAGMENTS
@@ -28,7 +28,7 @@
 	vgprs	vPart
 	vgprs	vWeights, 32, 4			// fragments: values 0-15 of both row tiles, then 16-31
 	vgprs	vRing, 8 * RING
-	vgprs	vAcc, 16 * TILES, 2		// for each token tile, both row tiles
+	vgprs	vAcc, 16 * STRIPS, 2		// for each strip, both row tiles
 	sgprs	sWave
 	sgprs	sSplit
 	sgprs	sWavePart			// this wave's place in the split
@@ -38,7 +38,10 @@
 	sgprs	sXStep
 	sgprs	sCodebook
 	sgprs	sUnscales, 4, 4
+	sgprs	sColumns, 4, 4
 	sgprs	sOut, 2, 2
+	sgprs	sStrips, 2 * STRIPS, 2		// addresses
+	sgprs	sLiveStrips
 	sgprs	sQuad
 	sgprs	sToken
 	// Until the fragments are read, their registers serve the unpacking.
@@ -54,9 +57,45 @@
   .endif
 .endm
 
+// Sets sToken and matmul.tokens to the block's first token and its end, and s[batch] to its
+// weights.  A group whose block is not used ends here.
+.macro find_tokens batch
+	s_mul_i32	s[sToken], s[sGroupX], STRIPS * FRAGMENT_TOKENS
+	s_divide	\batch, sGroupZ, matmul.sharing_reciprocal
+	s_cmp_eq_u64	S2(matmul.blocks), 0
+	s_cbranch_scc1	.Lfound\@
+	s_mul_i32	s[sTmp], s[sGroupX], 4 * MATMUL_BLOCK_WORDS
+	s_load_b128	S4(sColumns), S2(matmul.blocks), s[sTmp]
+	s_waitcnt	lgkmcnt(0)
+	s_mov_b32	s[\batch], s[sColumns+MATMUL_BLOCK_EXPERT]
+	s_mov_b32	s[sToken], s[sColumns+MATMUL_BLOCK_FIRST]
+	s_mov_b32	s[matmul.tokens], s[sColumns+MATMUL_BLOCK_END]
+	s_cmp_lt_u32	s[sToken], s[matmul.tokens]
+	s_cbranch_scc1	.Lfound\@
+	s_endpgm
+.Lfound\@:
+.endm
+
+// Sets sStrips.  A strip that is not there repeats the last one, and is not multiplied.
+.macro find_strips
+	s_sub_u32	s[sLiveStrips], s[matmul.tokens], s[sToken]
+	s_add_u32	s[sLiveStrips], s[sLiveStrips], FRAGMENT_TOKENS - 1
+	s_lshr_b32	s[sLiveStrips], s[sLiveStrips], 4
+	s_lshr_b32	s[sTmp+2], s[sToken], 4
+	s_address	sStrips, matmul.x, sTmp+2, matmul.x_strip_bytes
+	.set strip, 1
+  .rept STRIPS - 1
+	s_cmp_gt_u32	s[sLiveStrips], strip
+	s_cselect_b32	s[sTmp], s[matmul.x_strip_bytes], 0
+	s_add_u32	s[sStrips+2*strip], s[sStrips+2*strip-2], s[sTmp]
+	s_addc_u32	s[sStrips+2*strip+1], s[sStrips+2*strip-1], 0
+	.set strip, strip + 1
+  .endr
+.endm
+
 // Moves the arguments on to this group's batch, rows and tokens, and this wave's part of x.
 .macro find_block
-	s_divide	sTmp+2, sGroupZ, matmul.sharing_reciprocal
+	find_tokens	sTmp+2
 	s_address_wide	matmul.weights, matmul.weights, sTmp+2, matmul.weights_batch_bytes
 	s_address_wide	matmul.x, matmul.x, sGroupZ, matmul.x_batch_bytes
 	s_address_wide	matmul.unscales, matmul.unscales, sGroupZ, matmul.x_batch_bytes
@@ -64,10 +103,10 @@
 	s_lshr_b32	s[sFirstRow], MATMUL_THREADS, s[matmul.split_log2]
 	s_mul_i32	s[sFirstRow], s[sFirstRow], s[sGroupY]
 	s_address	matmul.weights, matmul.weights, sFirstRow, matmul.row_bytes
-	s_address	matmul.x, matmul.x, sGroupX, matmul.x_block_bytes
+	find_strips
 	s_lshl_b32	s[sSplit], 1, s[matmul.split_log2]
 	s_lshr_b32	s[sGroups], s[matmul.values], 5
-	s_mul_i32	s[sXStep], s[sSplit], FRAGMENTS * FRAGMENT_BYTES
+	s_mul_i32	s[sXStep], s[sSplit], GROUP_FRAGMENTS_BYTES
 	wave_number	sWave
 	s_sub_u32	s[sTmp], s[sSplit], 1
 	s_and_b32	s[sWavePart], s[sWave], s[sTmp]
@@ -90,8 +129,7 @@
 	v_and_b32	v[vPart], 15, v[vThread]
 	s_mul_i32	s[sTmp], s[sWave], WAVE_SLOTS_BYTES
 	v_mad_u32_u24	v[vWaveSlots], v[vPart], SLOT_BYTES, s[sTmp]
-	s_mul_i32	s[sTmp], s[sWavePart], FRAGMENTS * FRAGMENT_BYTES
-	s_add_u32	s[sTmp], s[sTmp], X_BIAS
+	s_mul_i32	s[sTmp], s[sWavePart], GROUP_FRAGMENTS_BYTES
 	v_lshl_add_u32	v[vXOffset], v[vPart], 4, s[sTmp]
 .endm
 
@@ -113,9 +151,10 @@
 
 .macro load_fragment index
 	.set ring, vRing + (\index) % RING * 8
-	.set place, (\index) % FRAGMENTS * FRAGMENT_BYTES - X_BIAS
-	global_load_b128 V4(ring), v[vXOffset], S2(matmul.x) offset:place
-	global_load_b128 V4(ring+4), v[vXOffset], S2(matmul.x) offset:place+FRAGMENT_BYTES/2
+	.set strip, sStrips + (\index) % STRIPS * 2
+	.set place, (\index) % FRAGMENTS / STRIPS * FRAGMENT_BYTES
+	global_load_b128 V4(ring), v[vXOffset], S2(strip) offset:place
+	global_load_b128 V4(ring+4), v[vXOffset], S2(strip) offset:place+FRAGMENT_BYTES/2
 .endm
 
 // vHalves = the unpacked group, each weight rounded once.  A byte under the exponent byte 0x64
@@ -181,22 +220,31 @@
   .endif
 .endm
 
+.macro multiply_fragment
+  .if fragment % STRIPS
+	s_cmp_gt_u32	s[sLiveStrips], fragment % STRIPS
+	s_cbranch_scc0	.Ldone\@
+  .endif
+  .irp tile, 0, 1
+	.set acc, vAcc + fragment % STRIPS * 16 + 8 * \tile
+	multiply_tile	acc, vWeights+fragment/STRIPS*16+8*\tile, vRing+fragment%RING*8
+  .endr
+.Ldone\@:
+.endm
+
 .macro multiply_slots
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
 	ds_load_b128	V4(vWeights+4*\i), v[vWaveSlots] offset:\i/4*32+\i%2*16+\i/2%2*16*SLOT_BYTES
   .endr
 	.set fragment, 0
   .rept FRAGMENTS
-    .if fragment % TILES == 0
-	s_waitcnt	lgkmcnt(4 - fragment / TILES * 4)
+    .if fragment % STRIPS == 0
+	s_waitcnt	lgkmcnt(4 - fragment / STRIPS * 4)
     .endif
     .if fragment >= RING
 	s_waitcnt	vmcnt(2 * (RING - 1))
     .endif
-    .irp tile, 0, 1
-	.set acc, vAcc + fragment % TILES * 16 + 8 * \tile
-	multiply_tile	acc, vWeights+fragment/TILES*16+8*\tile, vRing+fragment%RING*8
-    .endr
+	multiply_fragment
     .if fragment + RING == FRAGMENTS
 	v_add_nc_u32	v[vXOffset], s[sXStep], v[vXOffset]
     .endif
@@ -208,7 +256,7 @@
 // Sums and stores the results for the 16 tokens from sToken, which the slots hold.  The waves of
 // a split share them, four tokens at a time; a lane takes a row.
 // in:      vOwnSlot, the lane's slot in the split's first wave; vRowOffset, its place in out
-.macro store_tile
+.macro store_strip
 	s_lshl_b32	s[sQuad], s[sWavePart], 2
 .Lquad\@:
 	s_add_u32	s[sTmp+2], s[sToken], s[sQuad]
@@ -219,7 +267,13 @@
 	s_cbranch_scc0	.Ldone\@
 	s_lshl_b32	s[sTmp], s[sTmp+2], 2
 	s_load_b128	S4(sUnscales), S2(matmul.unscales), s[sTmp]
-	s_address	sOut, matmul.out, sTmp+2, matmul.out_token_bytes
+  .irp i, 0, 1, 2, 3
+	s_add_u32	s[sColumns+\i], s[sTmp+2], \i
+  .endr
+	s_cmp_eq_u64	S2(matmul.blocks), 0
+	s_cbranch_scc1	.Lin_order\@
+	s_load_b128	S4(sColumns), S2(matmul.columns), s[sTmp]
+.Lin_order\@:
 	v_lshl_add_u32	v[vPart], s[sQuad], 2, v[vOwnSlot]
 	clear_vgprs	vTmp, 4
 	s_sub_u32	s[sTmp], s[sSplit], 1
@@ -235,12 +289,11 @@
 	v_cmpx_gt_u32	s[matmul.rows], v[vGroup]
   .irp i, 0, 1, 2, 3
 	v_mul_f32	v[vTmp+\i], s[sUnscales+\i], v[vTmp+\i]
+	s_address	sOut, matmul.out, sColumns+\i, matmul.out_token_bytes
 	global_store_b32 v[vRowOffset], v[vTmp+\i], S2(sOut)
     .if \i < 3
 	s_cmp_eq_u32	s[sTmp+3], \i + 1
 	s_cbranch_scc1	.Ldone\@
-	s_add_u32	s[sOut], s[sOut], s[matmul.out_token_bytes]
-	s_addc_u32	s[sOut+1], s[sOut+1], 0
     .endif
   .endr
 	s_mov_b32	exec_lo, -1
@@ -265,9 +318,8 @@
 	v_lshl_add_u32	v[vGroup], s[sTmp], 5, v[vPart]
 	v_add_nc_u32	v[vGroup], s[sFirstRow], v[vGroup]	// the lane's row
 	v_lshlrev_b32	v[vRowOffset], 2, v[vGroup]
-	s_mul_i32	s[sToken], s[sGroupX], TILES * FRAGMENT_TOKENS
 	.set acc, vAcc
-  .rept TILES
+  .rept STRIPS
 	s_barrier
 	.set r, 0
     .rept 16
@@ -275,18 +327,21 @@
 	.set r, r + 1
     .endr
 	lds_barrier
-	store_tile
+	store_strip
 	s_add_u32	s[sToken], s[sToken], FRAGMENT_TOKENS
+	s_cmp_lt_u32	s[sToken], s[matmul.tokens]
+	s_cbranch_scc0	.Lstored\@
 	.set acc, acc + 16
   .endr
+.Lstored\@:
 .endm
 
-.macro matmul_kernel name, tiles
-	.set TILES, \tiles
+.macro matmul_kernel name, strips
+	.set STRIPS, \strips
 	matmul_registers
 	kernel		\name
 	load_args	matmul
-	clear_vgprs	vAcc, 16*TILES
+	clear_vgprs	vAcc, 16*STRIPS
 	s_waitcnt	lgkmcnt(0)
 	find_block
 	place_thread

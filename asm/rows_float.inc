@@ -1,4 +1,4 @@
-// The row loop of a float format; asm/matvec.inc has its contract.
+// The row loop of a float format; asm/matvec_registers.inc has its contract.
 //
 // In a step each lane takes eight weights of each row.  The last few of a row go one to a lane.
 // These loops have so few registers that other waves hide their waits.
@@ -9,7 +9,7 @@
 	vgprs	vWide, 16, 4			// two rows as f32
 	vgprs	vX, 8 * TOKENS, 4
 	vgprs	vRaw, RAW_VGPRS * MATVEC_ROWS, 4
-	sgprs	sEnd				// of the bytes of x that the loop takes
+	.set sEnd, sTmp + 1			// of the bytes of x that the loop takes
 .endm
 
 .macro for_each_token action, args:vararg

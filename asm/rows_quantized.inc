@@ -1,4 +1,4 @@
-// The row loop of a quantized format; asm/matvec.inc has its contract.
+// The row loop of a quantized format; asm/matvec_registers.inc has its contract.
 //
 // In a step each lane takes one group of each row, so a wave's loads are contiguous.  The groups
 // are unpacked at once, which frees their registers for the next step's loads while the tokens
@@ -22,9 +22,9 @@
 	vgprs	vRaw, RAW_VGPRS * MATVEC_ROWS
 	vgprs	vX, 8 * TOKENS
 	vgprs	vRecords, RECORD_VGPRS * TOKENS
-	sgprs	sLastBlock
-	sgprs	sValuesLeft
-	sgprs	sIdleLanes			// in the last step, modulo 32
+	.set sLastBlock, sTmp + 1
+	.set sValuesLeft, sTmp + 2
+	.set sIdleLanes, sTmp + 3		// in the last step, modulo 32
 	group_registers
 .endm
 

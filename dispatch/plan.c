@@ -57,6 +57,31 @@ static bool track_ranges(struct plan *plan, const struct launch *launch)
 	return barrier;
 }
 
+/* A full list widens its last range, which can only add barriers. */
+static void list_range(struct range *ranges, size_t count, struct range range)
+{
+	struct range *place = ranges;
+
+	if (!range.end)
+		return;
+	while (place->end && place < ranges + count - 1)
+		place++;
+	if (place->end)
+		range = (struct range){ min_u64(place->start, range.start),
+					max_u64(place->end, range.end) };
+	*place = range;
+}
+
+void launch_reads(struct launch *launch, struct range range)
+{
+	list_range(launch->reads, LAUNCH_READS, range);
+}
+
+void launch_writes(struct launch *launch, struct range range)
+{
+	list_range(launch->writes, LAUNCH_WRITES, range);
+}
+
 static bool make_room(struct plan *plan, size_t args_bytes)
 {
 	if (plan->count == plan->capacity) {
@@ -182,6 +207,13 @@ struct range plan_counters(const struct plan *plan)
 	uint64_t start = plan->kernels ? kfd_address(plan->kernels->counters.base) : 0;
 
 	return (struct range){ start, start + KERNEL_COUNTERS * sizeof(uint32_t) };
+}
+
+void plan_forget_conversions(struct plan *plan, unsigned first_form)
+{
+	for (size_t i = 0; i < plan->arena.count; i++)
+		if (plan->arena.blocks[i].form >= first_form)
+			plan->arena.blocks[i].form = 0;
 }
 
 uint32_t plan_kernel_vgprs(struct plan *plan, const char *name)

@@ -6,7 +6,7 @@
 #include "dispatch/kernels.h"
 #include "kfd/queue.h"
 
-#define LAUNCH_READS 16
+#define LAUNCH_READS 20
 #define LAUNCH_WRITES 6
 #define PLAN_RANGES 64
 
@@ -85,6 +85,10 @@ static inline struct step *plan_step(const struct plan *plan, size_t number)
 
 void plan_launch(struct plan *plan, const struct launch *launch);
 
+/* For a launch whose ranges are not a fixed list.  An empty range takes no place. */
+void launch_reads(struct launch *launch, struct range range);
+void launch_writes(struct launch *launch, struct range range);
+
 /* Memory until the end of this node, aligned to 256. */
 struct range plan_temporary(struct plan *plan, uint64_t bytes);
 
@@ -104,6 +108,9 @@ bool plan_conversion(struct plan *plan, const struct tensor *source, unsigned fo
  * starts, and it must leave them so and list them among its writes.
  */
 struct range plan_counters(const struct plan *plan);
+
+/* Makes the next plan_conversion to this form, or a higher one, start anew. */
+void plan_forget_conversions(struct plan *plan, unsigned first_form);
 
 /* These three give 0 when the plan records nothing. */
 uint32_t plan_kernel_vgprs(struct plan *plan, const char *kernel);

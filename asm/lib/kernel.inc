@@ -19,6 +19,7 @@
 .set sGroupY, 14
 .set sGroupZ, 15
 .set FIRST_ARG_SGPR, 16
+.set LAST_SGPR, 105
 .set vThread, 0		// groups are one-dimensional
 
 .set WAVE, 32
@@ -35,7 +36,7 @@
 .macro sgprs name, count=1, align=1
 	.set \name, (next_sgpr + \align - 1) / \align * \align
 	.set next_sgpr, \name + \count
-  .if next_sgpr > 106
+  .if next_sgpr > LAST_SGPR + 1
 	.error "out of SGPRs at \name"
   .endif
 .endm
@@ -43,15 +44,16 @@
 // Starts naming registers anew, after those of the entry and of the arguments args.
 .macro registers args
 	.set next_vgpr, vThread + 1
-	.set next_sgpr, FIRST_ARG_SGPR + \args\().words
+	.set next_sgpr, \args\().first_sgpr + \args\().words
 .endm
 
 // What asm/args.h expands to: kernel.field is the SGPR that load_args puts the field in.
-.macro args_begin kernel
+.macro args_begin kernel, first
+	.set \kernel\().first_sgpr, \first
 	.set args_words, 0
   .macro args_field name, words
 	.set args_words, (args_words + \words - 1) / \words * \words
-	.set \kernel\().\name, FIRST_ARG_SGPR + args_words
+	.set \kernel\().\name, \kernel\().first_sgpr + args_words
 	.set args_words, args_words + \words
   .endm
 .endm
@@ -61,12 +63,13 @@
 	.purgem args_field
 .endm
 
-// Starts to load all arguments from S2(sArgs); wait with lgkmcnt(0).
-.macro load_args kernel
+// Starts to load all arguments from offset bytes after S2(sArgs); wait with lgkmcnt(0).
+.macro load_args kernel, offset=0
 	.set loaded, 0
   .irp bits, 512, 512, 512, 512, 256, 128
     .if \kernel\().words - loaded >= \bits / 32
-	s_load_b\bits	s[FIRST_ARG_SGPR+loaded:FIRST_ARG_SGPR+loaded+\bits/32-1], S2(sArgs), 4*loaded
+	.set loading, \kernel\().first_sgpr + loaded
+	s_load_b\bits	s[loading:loading+\bits/32-1], S2(sArgs), \offset+4*loaded
 	.set loaded, loaded + \bits / 32
     .endif
   .endr

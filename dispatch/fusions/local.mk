@@ -1,4 +1,6 @@
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/fusions/fusions.c dispatch/fusions/fusions.def dispatch/fusions/fusions.h \
 	dispatch/fusions/group.c dispatch/fusions/group.h \
-	dispatch/fusions/products.c
+	dispatch/fusions/products.c \
+	dispatch/fusions/readers.c dispatch/fusions/readers.h \
+	dispatch/fusions/slot_sum.c dispatch/fusions/slot_sum.h

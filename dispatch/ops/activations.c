@@ -1,76 +1,112 @@
 #include "dispatch/ops/activations.h"
 
 #include "asm/activations.h"
+#include "dispatch/ops/experts.h"
 #include "kfd/util.h"
 
 #define READ_AHEAD_VALUES 512 /* asm/matmul.h */
+#define CHANNEL_BYTES 256 /* between strips, so that they do not all meet in one memory channel */
 
-enum form {
-	FORM_TILES = 1,
-	FORM_FRAGMENTS, /* plus 2 * tiles_log2 + as_bf16 */
-};
-
-static void convert(struct plan *plan, const char *kernel, const struct tensor *x,
-		    const struct activations *to, uint64_t groups_per_token, unsigned tiles_log2,
-		    bool as_bf16)
+bool fold_rows(struct tensor *tensor)
 {
-	const struct activations_args args = {
-		.from = x->address,
-		.from_token_bytes = x->nb[1],
-		.from_batch_bytes = x->nb[2],
-		.to = to->range.start,
-		.to_batch_bytes = to->batch_bytes,
-		.unscales = to->unscales,
-		.to_step_bytes = to->step_bytes,
-		.values = x->ne[0],
-		.tiles_log2 = tiles_log2,
-		.as_bf16 = as_bf16,
-	};
-	const struct launch launch = {
-		.kernel = kernel,
-		LAUNCH_ARGS(args),
-		.groups = { groups_per_token, x->ne[1], x->ne[2] },
-		.threads = ACTIVATION_THREADS,
-		.reads = { tensor_range(x) },
-		.writes = { to->range },
-	};
+	uint64_t rows = 1, stride = tensor->ne[0] * tensor->nb[0];
 
-	plan_launch(plan, &launch);
+	for (int i = 1; i < 4; rows *= tensor->ne[i++]) {
+		if (tensor->ne[i] > 1 && rows == 1)
+			stride = tensor->nb[i];
+		else if (tensor->ne[i] > 1 && tensor->nb[i] != rows * stride)
+			return false;
+	}
+	tensor->ne[1] = rows;
+	tensor->nb[1] = stride;
+	tensor->ne[2] = tensor->ne[3] = 1;
+	tensor->nb[2] = tensor->nb[3] = rows * stride;
+	return true;
+}
+
+static void convert(struct plan *plan, struct launch *launch, struct activations_args args,
+		    const struct tensor *x, const struct activations *to)
+{
+	args.from = x->address;
+	args.from_token_bytes = x->nb[1];
+	args.from_batch_bytes = x->nb[2];
+	args.to = to->range.start;
+	args.to_batch_bytes = to->batch_bytes;
+	args.unscales = to->unscales;
+	args.to_step_bytes = to->step_bytes;
+	args.values = x->ne[0];
+	args.tokens = x->ne[1];
+	launch->args = &args;
+	launch->args_bytes = sizeof(args);
+	launch->groups[1] = x->ne[1];
+	launch->groups[2] = x->ne[2];
+	launch->threads = ACTIVATION_THREADS;
+	launch_reads(launch, tensor_range(x));
+	launch_writes(launch, to->range);
+	plan_launch(plan, launch);
+	launch->args = NULL;
 }
 
 struct activations activations_as_floats(const struct tensor *x)
 {
-	return (struct activations){ tensor_range(x), x->nb[1], x->nb[2], 0 };
+	return (struct activations){ tensor_range(x), x->nb[1], x->nb[2], 0, false };
+}
+
+/* Tiles do not depend on how rows are divided into batches, so reshaped views share them. */
+struct activations reserve_tiles(struct plan *plan, const struct tensor *x)
+{
+	struct activations to = { .step_bytes = div_up(x->ne[0], TILE_VALUES) * TILE_BYTES };
+	struct tensor key = *x;
+
+	fold_rows(&key);
+	to.batch_bytes = x->ne[1] * to.step_bytes;
+	to.unfilled = plan_conversion(plan, &key, FORM_TILES, x->ne[2] * to.batch_bytes, &to.range);
+	return to;
 }
 
 struct activations activations_as_tiles(struct plan *plan, const struct tensor *x)
 {
-	uint64_t tiles = div_up(x->ne[0], TILE_VALUES);
-	struct activations to = { .step_bytes = tiles * TILE_BYTES };
+	const struct activations to = reserve_tiles(plan, x);
+	struct launch launch = { .kernel = "quantize_activations",
+				 .groups = { div_up(x->ne[0], TILE_VALUES) } };
 
-	to.batch_bytes = x->ne[1] * to.step_bytes;
-	if (plan_conversion(plan, x, FORM_TILES, x->ne[2] * to.batch_bytes, &to.range))
-		convert(plan, "quantize_activations", x, &to, tiles, 0, false);
+	if (to.unfilled)
+		convert(plan, &launch, (struct activations_args){ 0 }, x, &to);
+	return to;
+}
+
+struct activations reserve_fragments(struct plan *plan, const struct tensor *x,
+				     const struct routing *routing, bool as_bf16)
+{
+	uint64_t strips = routing ? routing->strips : div_up(x->ne[1], FRAGMENT_TOKENS);
+	uint64_t value_bytes = FRAGMENT_TOKENS * sizeof(uint16_t);
+	struct activations to = { .step_bytes = x->ne[0] * value_bytes + CHANNEL_BYTES };
+	uint64_t strips_bytes = strips * to.step_bytes;
+	uint64_t bytes =
+		strips_bytes + align_up(strips * FRAGMENT_TOKENS * sizeof(float), CHANNEL_BYTES);
+
+	if (!routing) {
+		to.batch_bytes = bytes;
+		bytes *= x->ne[2];
+	}
+	to.unfilled = plan_conversion(plan, x, (routing ? FORM_SORTED : FORM_FRAGMENTS) + as_bf16,
+				      bytes + READ_AHEAD_VALUES * value_bytes, &to.range);
+	to.unscales = to.range.start + strips_bytes;
 	return to;
 }
 
 struct activations activations_as_fragments(struct plan *plan, const struct tensor *x,
-					    unsigned tiles_log2, bool as_bf16)
+					    const struct routing *routing, bool as_bf16)
 {
-	uint64_t block_tokens = FRAGMENT_TOKENS << tiles_log2;
-	uint64_t blocks = div_up(x->ne[1], block_tokens);
-	uint64_t value_bytes = block_tokens * sizeof(uint16_t);
-	struct activations to = { .step_bytes = x->ne[0] * value_bytes };
-	uint64_t fragments_bytes = blocks * to.step_bytes;
+	const struct activations to = reserve_fragments(plan, x, routing, as_bf16);
+	struct activations_args args = { .as_bf16 = as_bf16 };
+	struct launch launch = { .kernel = "pack_activations", .groups = { 1 } };
 
-	to.batch_bytes = fragments_bytes + align_up(blocks * block_tokens * sizeof(float), 256);
-
-	uint64_t bytes = x->ne[2] * to.batch_bytes + READ_AHEAD_VALUES * value_bytes;
-	bool fresh = plan_conversion(plan, x, FORM_FRAGMENTS + 2 * tiles_log2 + as_bf16, bytes,
-				     &to.range);
-
-	to.unscales = to.range.start + fragments_bytes;
-	if (fresh)
-		convert(plan, "pack_activations", x, &to, 1, tiles_log2, as_bf16);
+	if (routing) {
+		args.places = routing->places;
+		launch_reads(&launch, routing->range);
+	}
+	if (to.unfilled)
+		convert(plan, &launch, args, x, &to);
 	return to;
 }

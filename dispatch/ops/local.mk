@@ -2,6 +2,7 @@
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/activations.c dispatch/ops/activations.h \
 	dispatch/ops/attention.c dispatch/ops/attention.h \
+	dispatch/ops/experts.c dispatch/ops/experts.h dispatch/ops/experts_args.h \
 	dispatch/ops/get_rows.c \
 	dispatch/ops/matmul.c \
 	dispatch/ops/matvec.c \
@@ -11,7 +12,7 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/transfer.c \
 	dispatch/ops/weights.h
 
-C_KERNELS = arrange conv copy map rope rows scan sort
+C_KERNELS = arrange conv copy experts map rope rows scan sort
 GPU_OBJECTS += $(C_KERNELS:%=dispatch/ops/%.gpu.o)
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/arrange.c dispatch/ops/arrange_args.h \

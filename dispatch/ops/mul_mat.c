@@ -1,44 +1,120 @@
-/* Its parameters ask for precision or give hints, and every path here satisfies them all. */
+/* Their parameters ask for precision or give hints, and every path here satisfies them all. */
+#include "asm/activations.h"
 #include "asm/matvec.h"
-#include "dispatch/ops/ops.h"
+#include "dispatch/ops/copy.h"
+#include "dispatch/ops/experts.h"
+#include "dispatch/ops/grid.h"
 #include "dispatch/ops/products.h"
 #include "dispatch/ops/weights.h"
 
-#define OUT_TOKEN_LIMIT (UINT64_C(1) << 28)
-
-static const char *check_operands(const struct tensor *weights, const struct tensor *x,
-				  const struct tensor *out)
+/* One token's heads that share weights become tokens, so that those are read once. */
+static void share_weights(struct tensor *tensor, uint64_t batches)
 {
-	if (!weights->format->decode || x->format != &format_f32 || out->format != &format_f32)
-		return "its types are not supported";
+	tensor->ne[1] = tensor->ne[2] / batches;
+	tensor->nb[1] = tensor->nb[2];
+	tensor->ne[2] = batches;
+	tensor->nb[2] *= tensor->ne[1];
+}
+
+struct product product_of(const struct node *node)
+{
+	struct product product = { node->src[0], node->src[1], node->src[2], node->out };
+	struct product folded = product;
+	const struct tensor *weights = &product.weights;
+
+	if (product.ids.format) {
+		if (product.x.ne[1] == 1) {
+			product.x.ne[1] = product.ids.ne[0];
+			product.x.nb[1] = 0;
+		}
+	} else if (weights->ne[2] * weights->ne[3] == 1 && fold_rows(&folded.x) &&
+		   fold_rows(&folded.out)) {
+		product = folded;
+	} else if (product.x.ne[1] == 1 && product.out.nb[2] <= UINT32_MAX &&
+		   product.x.nb[2] <= UINT32_MAX) {
+		share_weights(&product.x, weights->ne[2]);
+		share_weights(&product.out, weights->ne[2]);
+	}
+	return product;
+}
+
+static const char *check_experts(const struct product *product)
+{
+	const struct tensor *ids = &product->ids;
+
+	if (ids->format != &format_i32)
+		return REFUSE_TYPES;
+	if (product->x.ne[1] != ids->ne[0] || !product->weights.ne[2] ||
+	    product->weights.ne[2] > INT32_MAX || product->out.ne[3] != 1)
+		return REFUSE_SHAPES;
+	if (ids->nb[0] > UINT32_MAX || ids->nb[1] > UINT32_MAX || !is_packed(&product->out))
+		return "its rows are too far apart";
+	return NULL;
+}
+
+const char *product_refusal(const struct product *product)
+{
+	const struct tensor *weights = &product->weights, *x = &product->x, *out = &product->out;
+
+	if (!weights->format->decode || !holds_f32(x) || !holds_f32(out))
+		return REFUSE_TYPES;
 	if (!tensor_has_dense_rows(weights) || !tensor_has_dense_rows(x) ||
 	    !tensor_has_dense_rows(out))
-		return "its rows are not contiguous";
+		return REFUSE_STRIDES;
 	if (!weights->ne[0] || weights->ne[0] >= WEIGHT_ROW_LIMIT)
 		return "its rows are empty or too long";
-	if (x->nb[1] > UINT32_MAX || weights->nb[1] > UINT32_MAX || out->nb[1] >= OUT_TOKEN_LIMIT)
+	if (x->nb[1] > UINT32_MAX || weights->nb[1] > UINT32_MAX || out->nb[1] > UINT32_MAX ||
+	    out->ne[0] > UINT32_MAX / sizeof(float))
 		return "its rows are too far apart";
-	if (out->ne[2] * (out->ne[2] / weights->ne[2]) > INT32_MAX)
-		return "it has too many batches";
-	return NULL;
+	if (product->ids.format)
+		return check_experts(product);
+	return out->ne[2] * (out->ne[2] / weights->ne[2]) > INT32_MAX ? "it has too many batches"
+								      : NULL;
+}
+
+bool product_is_large(const struct product *product)
+{
+	const struct tensor *weights = &product->weights;
+
+	if (holds_f32(weights) || weights->ne[0] % GROUP_VALUES ||
+	    weights->nb[1] >= WEIGHT_ROW_LIMIT)
+		return false;
+	return product->ids.format ? sorting_pays(&product->ids, weights->ne[2])
+				   : product->x.ne[1] > MATVEC_MAX_TOKENS;
+}
+
+static void make_dense_f32(struct plan *plan, struct tensor *x)
+{
+	struct tensor dense = packed_tensor(&format_f32, x->ne);
+
+	if ((holds_f32(x) && tensor_has_dense_rows(x)) || !can_convert(x, &dense))
+		return;
+	dense.address = plan_temporary(plan, tensor_elements(x) * sizeof(float)).start;
+	launch_convert(plan, x, &dense);
+	*x = dense;
 }
 
 const char *lower_mul_mat(struct plan *plan, const struct node *node)
 {
-	const struct tensor *weights = &node->src[0], *x = &node->src[1], *out = &node->out;
-	const char *refusal = check_operands(weights, x, out);
+	struct node dense = *node;
 
-	for (uint64_t outer = 0; !refusal && outer < out->ne[3]; outer++) {
+	make_dense_f32(plan, &dense.src[1]);
+
+	const struct product all = product_of(&dense);
+	const char *refusal = product_refusal(&all);
+
+	for (uint64_t outer = 0; !refusal && outer < all.out.ne[3]; outer++) {
 		const struct product product = {
-			tensor_slice(weights, outer / (out->ne[3] / weights->ne[3])),
-			tensor_slice(x, outer),
-			tensor_slice(out, outer),
+			tensor_slice(&all.weights, outer / (all.out.ne[3] / all.weights.ne[3])),
+			tensor_slice(&all.x, outer),
+			all.ids,
+			tensor_slice(&all.out, outer),
 		};
 
-		if (x->ne[1] > MATVEC_MAX_TOKENS && matmul_takes(weights))
+		if (product_is_large(&product))
 			launch_matmul(plan, &product);
 		else
-			launch_matvec(plan, &product, 1);
+			launch_matvec(plan, &(struct matvec){ .product = product }, 1);
 	}
 	return refusal;
 }

@@ -1,0 +1,40 @@
+#include "dispatch/fusions/slot_sum.h"
+
+#include "dispatch/ops/grid.h"
+
+static bool is_slot(const struct tensor *view, const struct tensor *all, uint64_t slot)
+{
+	return view->producer == all->producer && holds_f32(view) && tensor_has_dense_rows(view) &&
+	       view->address == all->address + slot * all->nb[1] && view->ne[0] == all->ne[0] &&
+	       view->ne[1] == all->ne[2] && tensor_rows(view) == view->ne[1] &&
+	       (view->ne[1] == 1 || view->nb[1] == all->nb[2]);
+}
+
+struct node *gather_slot_sum(const struct plan *plan, struct group *group, struct node *weighted,
+			     const struct node *experts)
+{
+	const struct tensor *all = &weighted->out, *shares = other_source(weighted, experts);
+	struct node *sum = NULL;
+
+	if (!holds_f32(shares) || !is_packed(shares) || shares->ne[0] != 1 ||
+	    shares->ne[1] != all->ne[1] || shares->ne[2] != all->ne[2] || all->ne[3] != 1)
+		return NULL;
+	group_add(group, weighted, ROLE_INNER);
+	if (all->ne[1] == 1)
+		return weighted;
+	for (uint64_t slot = 1; slot < all->ne[1]; slot++) {
+		struct node *add = next_reader(plan, weighted, sum);
+
+		if (!add || !node_is(add, OP_ADD) || !is_slot(&add->src[1], all, slot) ||
+		    !holds_f32(&add->out) || !is_packed(&add->out) ||
+		    !same_shape(&add->out, &add->src[1]))
+			return NULL;
+		if (sum ? add->src[0].producer != sum->out.producer ||
+				    !is_whole_result(plan, &add->src[0])
+			: !is_slot(&add->src[0], all, 0))
+			return NULL;
+		sum = add;
+		group_add(group, sum, ROLE_INNER);
+	}
+	return sum;
+}
