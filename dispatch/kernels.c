@@ -1,7 +1,6 @@
 #include "dispatch/kernels.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +35,12 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 
 	if (err)
 		return err;
-	err = kfd_bo_create(dev, KFD_MEMORY_SHARED, codebook_offset(NULL), &kernels->codebooks);
+	for (kernels->found_size = 1; kernels->found_size <= kernels->code.symbol_count;)
+		kernels->found_size *= 2;
+	kernels->found = calloc(kernels->found_size, sizeof(*kernels->found));
+	err = kernels->found ? kfd_bo_create(dev, KFD_MEMORY_SHARED, codebook_offset(NULL),
+					     &kernels->codebooks)
+			     : kfd_fail(-ENOMEM, "list the kernels");
 	if (!err)
 		err = kfd_bo_create(dev, KFD_MEMORY_SHARED, KERNEL_COUNTERS * sizeof(uint32_t),
 				    &kernels->counters);
@@ -57,55 +61,39 @@ int kernels_load(const struct kfd_dev *dev, struct kernels *kernels)
 
 void kernels_unload(const struct kfd_dev *dev, struct kernels *kernels)
 {
-	tdestroy(kernels->found, free);
+	free(kernels->found);
 	kfd_bo_destroy(dev, &kernels->counters);
 	kfd_bo_destroy(dev, &kernels->codebooks);
 	kfd_code_unload(dev, &kernels->code);
 }
 
-struct symbol {
-	struct kfd_kernel kernel; /* of a subroutine, only name and entry */
-	char name[];
-};
-
-static int compare_names(const void *a, const void *b)
+/* The place in the table that has the name, or the empty one where it belongs. */
+static struct kfd_kernel *place_of(const struct kernels *kernels, const char *name)
 {
-	return strcmp(((const struct kfd_kernel *)a)->name, ((const struct kfd_kernel *)b)->name);
-}
+	size_t hash = 0;
 
-static const struct kfd_kernel *find(struct kernels *kernels, const char *name, bool is_kernel)
-{
-	struct kfd_kernel wanted = { .name = name };
-	struct kfd_kernel **known = tfind(&wanted, &kernels->found, compare_names);
+	for (const char *c = name; *c; c++)
+		hash = hash * 33 + (unsigned char)*c;
+	for (;; hash++) {
+		struct kfd_kernel *place = &kernels->found[hash & (kernels->found_size - 1)];
 
-	if (known)
-		return *known;
-	if (is_kernel ? kfd_code_kernel(&kernels->code, name, &wanted)
-		      : kfd_code_symbol(&kernels->code, name, &wanted.entry))
-		return NULL;
-
-	size_t name_bytes = strlen(name) + 1;
-	struct symbol *symbol = malloc(sizeof(*symbol) + name_bytes);
-
-	if (symbol) {
-		symbol->kernel = wanted;
-		symbol->kernel.name = memcpy(symbol->name, name, name_bytes);
-		if (tsearch(symbol, &kernels->found, compare_names))
-			return &symbol->kernel;
+		if (!place->name || !strcmp(place->name, name))
+			return place;
 	}
-	free(symbol);
-	kfd_fail(-ENOMEM, "look up %s", name);
-	return NULL;
 }
 
 const struct kfd_kernel *kernels_find(struct kernels *kernels, const char *name)
 {
-	return find(kernels, name, true);
+	struct kfd_kernel *kernel = place_of(kernels, name);
+
+	return kernel->descriptor || !kfd_code_kernel(&kernels->code, name, kernel) ? kernel : NULL;
 }
 
 uint64_t kernels_function(struct kernels *kernels, const char *name)
 {
-	const struct kfd_kernel *function = find(kernels, name, false);
+	struct kfd_kernel *function = place_of(kernels, name);
 
-	return function ? function->entry : 0;
+	if (!function->name)
+		kfd_code_function(&kernels->code, name, function);
+	return function->entry;
 }

@@ -11,7 +11,8 @@ struct kernels {
 	struct kfd_code code;
 	struct kfd_bo codebooks;
 	struct kfd_bo counters; /* see plan_counters */
-	void *found; /* a tsearch tree of the symbols looked up so far */
+	struct kfd_kernel *found; /* a hash table of the symbols looked up so far */
+	size_t found_size; /* a power of two, above the number of symbols */
 };
 
 int kernels_load(const struct kfd_dev *dev, struct kernels *kernels);

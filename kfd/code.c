@@ -91,13 +91,14 @@ static const Elf64_Sym *find_symbol(const struct kfd_code *code, const char *nam
 	return NULL;
 }
 
-int kfd_code_symbol(const struct kfd_code *code, const char *name, uint64_t *address)
+int kfd_code_function(const struct kfd_code *code, const char *name, struct kfd_kernel *function)
 {
 	const Elf64_Sym *symbol = find_symbol(code, name, "");
 
 	if (!symbol)
 		return kfd_explain(-ENOENT, "the GPU code has no symbol %s", name);
-	*address = kfd_address(code->bo.base) + symbol->st_value;
+	*function = (struct kfd_kernel){ .name = code->names + symbol->st_name,
+					 .entry = kfd_address(code->bo.base) + symbol->st_value };
 	return 0;
 }
 

@@ -26,8 +26,8 @@ struct kfd_kernel {
 int kfd_code_load(const struct kfd_dev *dev, const void *elf, struct kfd_code *code);
 void kfd_code_unload(const struct kfd_dev *dev, struct kfd_code *code);
 
-/* The GPU address of an exported symbol. */
-int kfd_code_symbol(const struct kfd_code *code, const char *name, uint64_t *address);
+/* Fills in the name and the entry of an exported subroutine. */
+int kfd_code_function(const struct kfd_code *code, const char *name, struct kfd_kernel *function);
 
 /* Refuses a kernel that needs more than wave32 and a pointer to its arguments. */
 int kfd_code_kernel(const struct kfd_code *code, const char *name, struct kfd_kernel *kernel);

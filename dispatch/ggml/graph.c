@@ -11,6 +11,7 @@
 #include "kfd/util.h"
 
 #define CACHED_TYPES 128
+#define CACHED_OPS 128
 
 /* Numbers differ between releases and forks, so a type must match by name and by sizes. */
 static const struct format *find_format(int type)
@@ -30,6 +31,21 @@ static const struct format *find_format(int type)
 	return format;
 }
 
+/* A UNARY or GLU node goes by its kind, so only the name tells the op, and not the number. */
+static const struct op *find_op(const struct host_tensor *tensor)
+{
+	static const struct op *_Atomic guesses[CACHED_OPS];
+	const char *name = ggml.op_desc(tensor);
+	const struct op *_Atomic *guess = &guesses[(unsigned)tensor->op % CACHED_OPS];
+	const struct op *op = *guess;
+
+	if (!op || strcmp(op->name, name) != 0) {
+		op = op_find(name);
+		*guess = op;
+	}
+	return op;
+}
+
 bool graph_node_computes(const struct host_tensor *tensor)
 {
 	if (abi.flags_computed_nodes && !(tensor->flags & HOST_FLAG_COMPUTE))
@@ -40,7 +56,6 @@ bool graph_node_computes(const struct host_tensor *tensor)
 
 static bool translate_tensor(const struct host_tensor *from, struct tensor *to)
 {
-	*to = (struct tensor){ 0 };
 	if (!from)
 		return true;
 	to->format = find_format(from->type);
@@ -52,12 +67,13 @@ static bool translate_tensor(const struct host_tensor *from, struct tensor *to)
 	return to->format;
 }
 
+/* The node starts zeroed. */
 static const char *translate_node(const struct host_tensor *tensor, struct node *node)
 {
 	bool known = translate_tensor(tensor, &node->out);
 
 	node->name = tensor->name;
-	node->op = op_find(ggml.op_desc(tensor));
+	node->op = find_op(tensor);
 	if (!node->op)
 		return "the op is not supported";
 	for (int i = 0; i < HOST_SOURCES; i++) {
@@ -72,7 +88,7 @@ static const char *translate_node(const struct host_tensor *tensor, struct node 
 
 const char *graph_refusal(const struct host_tensor *tensor)
 {
-	struct node node;
+	struct node node = { 0 };
 
 	if (links_is_view(tensor))
 		return NULL;
@@ -92,7 +108,8 @@ static int list_nodes(void *graph, struct link *links, struct node_list *list)
 		if (!graph_node_computes(tensors[i]))
 			continue;
 
-		struct node *node = &list->nodes[list->count++];
+		/* Cleared whole, since recordings are found by comparing bytes. */
+		struct node *node = memset(&list->nodes[list->count++], 0, sizeof(*node));
 		const char *refusal = translate_node(tensors[i], node);
 
 		if (refusal)
@@ -116,8 +133,7 @@ int graph_translate(void *graph, struct node_list *list)
 
 		if (!grown)
 			return kfd_fail(-ENOMEM, "list %zu nodes", count);
-		list->nodes =
-			memset(grown, 0, count * sizeof(*list->nodes)); /* padding is compared */
+		list->nodes = grown;
 		list->capacity = count;
 	}
 

@@ -30,11 +30,20 @@ bool links_is_view(const struct host_tensor *tensor)
 	if (!tensor->view_src)
 		return !tensor->op;
 
-	const char *name = ggml.op_desc(tensor);
+	static _Atomic int last_seen[ARRAY_SIZE(views)]; /* the host's numbers for them */
 
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
-		if (!strcmp(name, views[i]))
+		if (tensor->op == last_seen[i])
 			return true;
+
+	const char *name = ggml.op_desc(tensor);
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		if (!strcmp(name, views[i])) {
+			last_seen[i] = tensor->op;
+			return true;
+		}
+	}
 	return !tensor->op;
 }
 

@@ -14,13 +14,22 @@ struct kernel_name {
 	char text[40];
 };
 
-/* As in "matvec4_q8_0"; a width of 0 is left out. */
+/*
+ * As in "matvec4_q8_0"; the width is below 100, and 0 is left out.  snprintf would take a fifth of
+ * the time of planning.
+ */
 static inline struct kernel_name format_kernel(const char *skeleton, unsigned width,
 					       const struct format *format)
 {
 	struct kernel_name name;
+	char *end = stpcpy(name.text, skeleton);
 
-	snprintf(name.text, sizeof(name.text), "%s%.0u_%s", skeleton, width, format->name);
+	if (width >= 10)
+		*end++ = (char)('0' + width / 10);
+	if (width)
+		*end++ = (char)('0' + width % 10);
+	*end++ = '_';
+	stpcpy(end, format->name);
 	return name;
 }
 
