@@ -14,7 +14,7 @@
 
 .macro format_kernels name
 	get_rows_kernel	get_rows_\name
-  .if BLOCK_BYTES == 2 || (BLOCK_GROUPS == 1 && !HAS_CODEBOOK)
+  .if BLOCK_GROUPS == 1 && !HAS_CODEBOOK
 	cell_functions	\name
   .endif
   .irp width, 1, 2, 4, 8

@@ -32,10 +32,11 @@
 	.set STAGERS, WAVES / 2
 	.set COLUMNS, (K_VALUES / GROUP_VALUES + STAGERS - 1) / STAGERS
 
-	// K in LDS: eight values of each cell, then the next eight.  V: eight cells of each
-	// value, then after a gap, which spreads stores over the banks, the next eight.
-	.set K_OCTET_BYTES, 16 * STEP
-	.set V_OCTET_BYTES, 16 * V_VALUES + 16
+	// K in LDS: eight values of each cell, then the next eight.  V: eight cells of each value,
+	// in tiles of 16 values, then the next eight.  The gaps spread stores over the banks.
+	.set K_OCTET_BYTES, 16 * STEP + 16
+	.set V_TILE_BYTES, 16 * 16 + 32
+	.set V_OCTET_BYTES, V_VALUES / 16 * V_TILE_BYTES + 16
 	.set K_BYTES, K_VALUES / 8 * K_OCTET_BYTES
 	.set V_BYTES, STEP / 8 * V_OCTET_BYTES
 	.set WAVE_SCORES_BYTES, 4 * STEP * ATTENTION_WAVE_ROWS
@@ -64,8 +65,9 @@
 
 .macro attention_registers
 	registers attention
-	.set vStage, 2			// where in LDS this lane stores its cell
-	.set vMaskOffset, 3
+	.set vMaskOffset, 1
+	.set vKRead, 2
+	.set vVRead, 3
 	.set next_vgpr, vCells + COLUMNS * COLUMN_VGPRS
 	vgprs	vScores, 16		// register r has cell 16 * (r / 8) + 8 * half + r % 8
 	vgprs	vMask, 8		// of those cells
@@ -77,8 +79,6 @@
 	vgprs	vSum			// of the weights of this half's cells
 	vgprs	vSlope			// from the mask to bits
 	vgprs	vVisible		// in lane i, the cells of the chunk's step i that any row sees
-	vgprs	vKRead
-	vgprs	vVRead
   .if SLICES > 1
 	vgprs	vOwnScores
   .endif
@@ -97,6 +97,7 @@
 	sgprs	sStep
 	sgprs	sNextStep		// -1 for none
 	sgprs	sNextCell
+	sgprs	sColumn
 	sgprs	sFetched		// the cells that vCells holds
 	// A wave stages one side of the cache.  Those for V put their arguments in K's place.
 	.set sCache, attention.k
@@ -146,6 +147,12 @@
   .endr
 .endm
 
+// v[to] = v[value] / divisor, a constant, where value * divisor < 2^20.
+.macro v_divide_small to, value, divisor
+	v_mul_u32_u24	v[\to], ((1 << 20) + \divisor - 1) / \divisor, v[\value]
+	v_lshrrev_b32	v[\to], 20, v[\to]
+.endm
+
 // Splits v[row] into v[token], within the stream, and v[head], which may be the same as row.
 // clobber: vSpare[1], sTmp[1]
 .macro locate_row token, head, row
@@ -158,6 +165,7 @@
 .endm
 
 #include "asm/attention/start.inc"
+#include "asm/attention/mask.inc"
 #include "asm/attention/stage.inc"
 #include "asm/attention/step.inc"
 #include "asm/attention/finish.inc"
@@ -171,19 +179,13 @@
 .macro run_step
 	s_mov_b32	s[sStep], s[sNextStep]
 	choose_next_step
-	s_cmp_lt_u32	s[sWave], STAGERS
-	s_cbranch_scc0	.Lk_staged\@
-	stage		store_keys
-.Lk_staged\@:
+	on_keys		stage
 	lds_barrier
 	unless_rows	.Lscored\@
 	compute_scores
 .Lscored\@:
 	take_turns
-	s_cmp_lt_u32	s[sWave], STAGERS
-	s_cbranch_scc1	.Lv_staged\@
-	stage		store_values
-.Lv_staged\@:
+	on_values	stage
 	lds_barrier
 	unless_rows	.Ldone\@
 	adjust_scores
@@ -213,7 +215,8 @@
 	choose_next_step
 	s_cmp_lt_i32	s[sNextStep], 0
 	s_cbranch_scc1	.Lchunk_done\@
-	fetch_next_cells
+	on_keys		fetch_next_cells
+	on_values	fetch_next_cells
 	unless_rows	.Lstep\@
 	load_next_mask
 .Lstep\@:

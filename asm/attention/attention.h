@@ -23,7 +23,7 @@ ARG_U64(q);
 ARG_U64(k);
 ARG_U64(k_head_bytes);
 ARG_U64(k_stream_bytes);
-ARG_U64(k_fetch); /* subroutines: see cells.inc */
+ARG_U64(k_fetch); /* the subroutines of cells.inc; 0 for floats */
 ARG_U64(k_decode);
 ARG_U64(v);
 ARG_U64(v_head_bytes);
@@ -43,10 +43,10 @@ ARG_U32(q_token_bytes);
 ARG_U32(q_head_bytes);
 ARG_U32(q_stream_bytes);
 ARG_U32(k_cell_bytes);
-ARG_U32(k_column_bytes); /* of 32 values */
+ARG_U32(k_block_bytes); /* 0 for floats */
 ARG_U32(k_is_bf16);
 ARG_U32(v_cell_bytes);
-ARG_U32(v_column_bytes);
+ARG_U32(v_block_bytes);
 ARG_U32(v_is_bf16);
 ARG_U32(mask_token_bytes);
 ARG_U32(split_bytes); /* in partials */

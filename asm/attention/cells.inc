@@ -1,8 +1,8 @@
-// How attention calls on a cache's format.  A lane takes one cell, and of it up to MAX_COLUMNS
-// neighbouring columns of 32 values.  Both subroutines leave the lanes outside EXEC alone.
+// How attention calls on a quantized cache's format.  A lane takes one cell, and of it up to
+// MAX_COLUMNS neighbouring blocks of 32 values.  Both subroutines leave the lanes outside EXEC alone.
 //
 //	fetch_cells_FORMAT	issues the loads into vCells, from S2(sCells) + v[vCellOffset]
-//	decode_cells_FORMAT	once they have arrived, turns them into f16; bf16 stays as it is
+//	decode_cells_FORMAT	once they have arrived, turns them into f16
 //
 // in:      s[sColumns], at least 1; S2(sReturn)
 // clobber: vWork, sTmp[6], VCC, SCC
@@ -11,8 +11,8 @@
 .set COLUMN_VGPRS, 16
 .set WORK_VGPRS, 24
 
-.set vCellOffset, 1
 .set vWork, 4
+.set vCellOffset, vWork + WORK_VGPRS - 1
 .set vCells, vWork + WORK_VGPRS
 .set sCells, sTmp + 6
 .set sReturn, sTmp + 8

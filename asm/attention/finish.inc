@@ -165,8 +165,7 @@
 	s_min_u32	s[sRows], s[sRows], s[sTmp]
 	v_mov_b32	v[vItem], v[vThread]
 .Lnext\@:
-	v_mul_u32_u24	v[vRow], ((1 << 20) + ROW_ITEMS - 1) / ROW_ITEMS, v[vItem]
-	v_lshrrev_b32	v[vRow], 20, v[vRow]
+	v_divide_small	vRow, vItem, ROW_ITEMS
 	v_mad_i32_i24	v[vValueBytes], v[vRow], -ROW_ITEMS, v[vItem]
 	v_lshlrev_b32	v[vValueBytes], 4, v[vValueBytes]
 	v_add_nc_u32	v[vRow], s[sFirstRow], v[vRow]

@@ -19,13 +19,8 @@
 .endm
 
 .macro fetch_column
-  .if QUANTIZED
 	v_add_nc_u32	v[vBlock], column * BLOCK_BYTES, v[vCellOffset]
 	format_load	raw, sCells
-  .else
-	load_32_bytes	raw, vCellOffset, sCells, 64*column
-	load_32_bytes	raw+8, vCellOffset, sCells, 64*column+32
-  .endif
 .endm
 
 .macro decode_column
@@ -35,7 +30,6 @@
 .endm
 
 .macro cell_functions name
-  .if QUANTIZED
 	.set next_vgpr, vWork
 	.set next_sgpr, sTmp + 2
 	vgprs	vTmp, TMP_VGPRS
@@ -44,20 +38,15 @@
 	vgprs	vBlock
 	unpack_into vUnpacked
 	format_registers
-    .if next_vgpr > vCells || next_sgpr > sCells || RAW_VGPRS > COLUMN_VGPRS || PLACES
+  .if next_vgpr > vCellOffset || next_sgpr > sCells || RAW_VGPRS > COLUMN_VGPRS || PLACES
 	.error "\name does not fit attention's registers"
-    .endif
   .endif
 	function	fetch_cells_\name
 	for_each_column	fetch_column
 	end_function	fetch_cells_\name
 
 	function	decode_cells_\name
-  .if QUANTIZED
 	format_setup	vBlock
 	for_each_column	decode_column
-  .else
-	s_setpc_b64	S2(sReturn)
-  .endif
 	end_function	decode_cells_\name
 .endm

@@ -1,101 +1,26 @@
 // Brings the cells that a group's rows can see into LDS.  The others are never read.
+//
+// A step of K or V is a number of columns, of which a wave takes s[sColumns] from s[sColumn].  A
+// column is four pieces of eight values for each lane.  In a quantized cache they are one block
+// of the lane's cell.  In a float cache they are the same values of four neighbouring cells, and
+// lanes run along the cell, so that each load takes whole cache lines.
 
-.set SCAN_TOKENS, 16		// whose mask is in flight at once
-
-// s[sFetched] = the cells, of the 32 from s[sNextCell], that exist and that any row sees.
-// clobber: vScores, vSpare, sTmp[6], VCC
-.macro scan_step
-	.set sRow, sTmp + 2
-	.set sLeft, sTmp + 4
-	v_and_b32	v[vSpare], WAVE - 1, v[vThread]
-	v_add_nc_u32	v[vSpare], s[sNextCell], v[vSpare]
-	v_cmpx_gt_u32	s[attention.cells], v[vSpare]
-	s_mov_b32	s[sFetched], exec_lo
-	s_cbranch_execz	.Ldone\@
-	s_cmp_eq_u64	S2(attention.mask), 0
-	s_cbranch_scc1	.Ldone\@
-	v_lshlrev_b32	v[vSpare], 1, v[vSpare]
-	s_mov_b32	s[sFetched], 0
-	s_mov_b64	S2(sRow), S2(attention.mask)
-	s_mov_b32	s[sLeft], s[sLaterTokens]
-.Lbatch\@:
-	.set token, 0
-  .rept SCAN_TOKENS / 2
-	v_dual_mov_b32	v[vScores+token], (MASKED) :: v_dual_mov_b32 v[vScores+token+1], MASKED
-	.set token, token + 2
-  .endr
-	.set token, 0
-  .rept SCAN_TOKENS
-	global_load_u16	v[vScores+token], v[vSpare], S2(sRow)
-	s_add_u32	s[sRow], s[sRow], s[attention.mask_token_bytes]
-	s_addc_u32	s[sRow+1], s[sRow+1], 0
-	s_sub_u32	s[sLeft], s[sLeft], 1
-	s_cbranch_scc1	.Lissued\@
-	.set token, token + 1
-  .endr
-.Lissued\@:
-	s_waitcnt	vmcnt(0)
-  .irp i, 0, 2, 4, 6, 8, 10, 12, 14
-	v_xor_b32	v[vScores+\i], MASKED, v[vScores+\i]
-	v_xad_u32	v[vScores+\i], v[vScores+\i+1], MASKED, v[vScores+\i]
-  .endr
-	v_or3_b32	v[vScores], v[vScores], v[vScores+2], v[vScores+4]
-	v_or3_b32	v[vScores+6], v[vScores+6], v[vScores+8], v[vScores+10]
-	v_or3_b32	v[vScores], v[vScores], v[vScores+12], v[vScores+14]
-	v_or_b32	v[vScores], v[vScores], v[vScores+6]
-	v_cmp_ne_u32	vcc_lo, 0, v[vScores]
-	s_or_b32	s[sFetched], s[sFetched], vcc_lo
-	s_cmp_eq_u32	s[sFetched], exec_lo		// in a causal prompt, mostly at once
-	s_cbranch_scc1	.Ldone\@
-	s_cmp_ge_i32	s[sLeft], 0
-	s_cbranch_scc1	.Lbatch\@
-.Ldone\@:
-	s_mov_b32	exec_lo, -1
-.endm
-
-// Sets vVisible and sLive for the chunk at sChunkCell.  The last wave takes the first step, while
-// the first waves are busy with their queries.
-.macro scan_mask
-	s_sub_u32	s[sStep], WAVES - 1, s[sWave]
-.Lnext\@:
-	s_mul_i32	s[sNextCell], s[sStep], s[sStepCells]
-	s_add_u32	s[sNextCell], s[sNextCell], s[sChunkCell]
-	scan_step
-	v_lshlrev_b32	v[vSpare], 2, s[sStep]
-	v_mov_b32	v[vSpare+1], s[sFetched]
-	v_mov_b32	v[vSpare+2], 0
-	s_mov_b32	exec_lo, 1
-	ds_store_2addr_b32 v[vSpare], v[vSpare+1], v[vSpare+2] offset0:LDS_VISIBLE/4 offset1:LDS_SPOILT/4
-	s_mov_b32	exec_lo, -1
-	s_add_u32	s[sStep], s[sStep], WAVES
-	s_cmp_lt_u32	s[sStep], CHUNK_STEPS
-	s_cbranch_scc1	.Lnext\@
-	v_and_b32	v[vSpare], WAVE - 1, v[vThread]
-	v_lshlrev_b32	v[vSpare], 2, v[vSpare]
-	lds_barrier
-	ds_load_b32	v[vVisible], v[vSpare] offset:LDS_VISIBLE
-	s_waitcnt	lgkmcnt(0)
-	v_cmp_ne_u32	s[sLive], 0, v[vVisible]
-.endm
-
-.macro choose_next_step
-	s_ctz_i32_b32	s[sNextStep], s[sLive]
-	s_bitset0_b32	s[sLive], s[sNextStep]
-	s_mul_i32	s[sNextCell], s[sNextStep], s[sStepCells]
-	s_add_u32	s[sNextCell], s[sNextCell], s[sChunkCell]
-.endm
-
-// Starts to load this wave's columns for the next step, if there are both.
-.macro fetch_next_cells
-	s_cmp_lt_i32	s[sNextStep], 0
-	s_cbranch_scc1	.Ldone\@
-	s_cmp_gt_i32	s[sColumns], 0
+// Runs body, with SIDE_VALUES and IS_V set, in the waves that stage K, or V.
+.macro on_keys body:vararg
+	.set SIDE_VALUES, K_VALUES
+	.set IS_V, 0
+	s_cmp_lt_u32	s[sWave], STAGERS
 	s_cbranch_scc0	.Ldone\@
-	v_readlane_b32	s[sFetched], v[vVisible], s[sNextStep]
-	s_address	sCells, sCache, sNextCell, sCellBytes
-	s_mov_b32	exec_lo, s[sFetched]
-	s_swappc_b64	S2(sReturn), S2(sFetch)
-	s_mov_b32	exec_lo, -1
+	\body
+.Ldone\@:
+.endm
+
+.macro on_values body:vararg
+	.set SIDE_VALUES, V_VALUES
+	.set IS_V, 1
+	s_cmp_lt_u32	s[sWave], STAGERS
+	s_cbranch_scc1	.Ldone\@
+	\body
 .Ldone\@:
 .endm
 
@@ -114,122 +39,192 @@
 .Ldone\@:
 .endm
 
-// Zeroes the cells outside EXEC, and fills EXEC.
-.macro clear_other_cells
-	s_not_b32	exec_lo, exec_lo
-	s_cbranch_execz	.Ldone\@
-	clear_vgprs	vCells, COLUMNS*COLUMN_VGPRS
-.Ldone\@:
+// In a float column, the lane has cells from 4 * vQuad, and values from 8 * vOctet.
+.macro locate_pieces
+	.set vQuad, vWork
+	.set vOctet, vWork + 1
+	.set OCTETS, SIDE_VALUES / 8
+	s_add_u32	s[sTmp], s[sColumn], column
+	s_lshl_b32	s[sTmp], s[sTmp], 5
+	v_and_or_b32	v[vOctet], v[vThread], WAVE - 1, s[sTmp]
+	v_divide_small	vQuad, vOctet, OCTETS
+	v_mad_i32_i24	v[vOctet], v[vQuad], -OCTETS, v[vOctet]
+.endm
+
+.macro fetch_float_column
+	.set vOffset, vWork + 2
+	.set vSeen, vWork + 3
+	locate_pieces
+	v_lshlrev_b32	v[vQuad], 2, v[vQuad]
+	v_lshlrev_b32	v[vOctet], 4, v[vOctet]
+	v_lshrrev_b32	v[vSeen], v[vQuad], s[sFetched]
+	v_mad_u32_u24	v[vOffset], v[vQuad], s[sCellBytes], v[vOctet]
+  .irp i, 0, 1, 2, 3
+	v_and_b32	v[vSpare+\i], 1 << \i, v[vSeen]
+  .endr
+  .irp i, 0, 1, 2, 3
+	v_cmp_ne_u32	s[sTmp+\i], 0, v[vSpare+\i]
+	v_mad_u32_u24	v[vSpare+\i], s[sCellBytes], \i, v[vOffset]
+  .endr
+  .irp i, 0, 1, 2, 3
+	s_mov_b32	exec_lo, s[sTmp+\i]
+	global_load_b128 V4(raw+4*\i), v[vSpare+\i], S2(sCells)
+  .endr
 	s_mov_b32	exec_lo, -1
 .endm
 
-.macro store_key_column
-  .irp i, 0, 1, 2, 3
-	ds_store_b128	v[vStage], V4(raw+4*\i) offset:LDS_K+(4*column+\i)*K_OCTET_BYTES
-  .endr
+// Starts to load this wave's columns for the next step, if there are both.  Cells that are not
+// loaded become +0, which adds nothing even to WMMA's sums.
+.macro fetch_next_cells
+	s_cmp_lt_i32	s[sNextStep], 0
+	s_cbranch_scc1	.Ldone\@
+	s_cmp_gt_i32	s[sColumns], 0
+	s_cbranch_scc0	.Ldone\@
+	v_readlane_b32	s[sFetched], v[vVisible], s[sNextStep]
+	s_address	sCells, sCache, sNextCell, sCellBytes
+	s_cmp_eq_u32	s[sFetched], -1
+	s_cbranch_scc1	.Lcleared\@
+	clear_vgprs	vCells, COLUMNS*COLUMN_VGPRS
+.Lcleared\@:
+	s_cmp_eq_u64	S2(sFetch), 0
+	s_cbranch_scc1	.Lfloats\@
+	v_and_b32	v[vCellOffset], WAVE - 1, v[vThread]
+	v_mul_u32_u24	v[vCellOffset], s[sCellBytes], v[vCellOffset]
+	call_on_fetched	sFetch
+	s_branch	.Ldone\@
+.Lfloats\@:
+	for_own_columns	fetch_float_column
+.Ldone\@:
 .endm
 
-.macro store_keys
-	clear_other_cells
-	for_own_columns	store_key_column
+.macro call_on_fetched address
+	s_mov_b32	exec_lo, s[sFetched]
+	s_swappc_b64	S2(sReturn), S2(\address)
+	s_mov_b32	exec_lo, -1
 .endm
 
-// Makes vSpare[2] NaN in the lanes whose column is not finite.
-.macro probe_column
+// A weight of zero would not keep a NaN or an infinity in V from the rows that mask it.  So such
+// a piece is zeroed, and its cell is marked as spoilt for the rows that see it.
+// in:      cell, of the column's first piece; cells_apart, from one piece to the next
+// clobber: vWork[4:23], vSpare, VCC, sTmp[2]
+.macro screen_column cell, cells_apart
+	.set vFlags, vWork + 4		// an exponent of all ones carries into the sign
+	s_cmp_eq_u32	s[attention.v_is_bf16], 0
+	s_mov_b32	s[sTmp], 0x7f807f80
+	s_cselect_b32	s[sTmp], 0x7c007c00, s[sTmp]
+	s_sub_u32	s[sTmp+1], 0x80008000, s[sTmp]
 	.set pair, 0
   .rept COLUMN_VGPRS
-    .if IS_BF16
-	v_and_b32	v[vSpare+2], 0x7f807f80, v[raw+pair]	// all ones here become an f16 NaN
-	v_pk_add_u16	v[vSpare+2], v[vSpare+2], 0x00800080
-	v_pk_ashrrev_i16 v[vSpare+2], 0x000f000f, v[vSpare+2]
-	v_or_b32	v[vSpare], v[vSpare], v[vSpare+2]
-    .else
-	v_pk_fma_f16	v[vSpare+pair%2], v[raw+pair], 0, v[vSpare+pair%2]
-    .endif
+	v_and_b32	v[vFlags+pair], s[sTmp], v[raw+pair]
 	.set pair, pair + 1
   .endr
-.endm
-
-.macro probe_columns
-	for_own_columns	probe_column
-.endm
-
-// Value 16t + 8 * half + r becomes row 2r + half of tile t, like the cells of K.
-.macro store_value_column
-	.set value, 0
-  .rept GROUP_VALUES / 2
-	.set place, LDS_V + 16 * (32 * column + value / 16 * 16 + value % 8 * 2 + value / 8 % 2)
-	ds_store_b16	v[vStage], v[raw+value/2] offset:place
-	ds_store_b16_d16_hi v[vStage], v[raw+value/2] offset:place+32
-	.set value, value + 2
+  .irp i, 1, 2, 3
+    .irp piece, 0, 4, 8, 12
+	v_pk_max_u16	v[vFlags+\piece], v[vFlags+\piece], v[vFlags+\piece+\i]
+    .endr
   .endr
-.endm
-
-// A weight of zero would not keep a NaN or an infinity from the rows that mask it.  So such a
-// cell is zeroed too, and marked as spoilt for the rows that see it.
-.macro store_values
-	clear_vgprs	vSpare, 2
-	by_float_type	attention.v_is_bf16, probe_columns
-	v_or_b32	v[vSpare], v[vSpare], v[vSpare+1]
+  .irp piece, 0, 4, 8, 12
+	v_add_nc_u32	v[vFlags+\piece], s[sTmp+1], v[vFlags+\piece]
+  .endr
+	v_or3_b32	v[vSpare], v[vFlags], v[vFlags+4], v[vFlags+8]
+	v_or_b32	v[vSpare], v[vSpare], v[vFlags+12]
+	v_and_b32	v[vSpare], 0x80008000, v[vSpare]
 	v_cmp_ne_u32	vcc_lo, 0, v[vSpare]
-	s_cbranch_vccz	.Lfinite\@
+	s_cbranch_vccz	.Ldone\@
 	v_lshlrev_b32	v[vSpare], 2, s[sStep]
-	v_mov_b32	v[vSpare+1], vcc_lo
+  .irp i, 0, 1, 2, 3
+	v_and_b32	v[vSpare+1], 0x80008000, v[vFlags+4*\i]
+	v_cmpx_ne_u32	0, v[vSpare+1]
+	v_lshlrev_b32	v[vSpare+1], v[\cell], 1 << (\i * \cells_apart)
 	ds_or_b32	v[vSpare], v[vSpare+1] offset:LDS_SPOILT
-	s_and_not1_b32	exec_lo, exec_lo, vcc_lo
-.Lfinite\@:
-	clear_other_cells
-	for_own_columns	store_value_column
+	clear_vgprs	raw+4*\i, 4
+	s_mov_b32	exec_lo, -1
+  .endr
+.Ldone\@:
 .endm
 
-// Puts the fetched columns in LDS by store, and fetches the next.  Also waits for the mask.
-.macro stage store
+// WMMA deals a result's rows to the halves of a wave in turn.  So that each half gets eight
+// neighbours, number 8 * half + r of a tile's cells (K) or values (V) goes to row 2r + half.
+// v[to] = that row, counting on through the tiles, for cell v[cell] % 32.
+.macro key_row to, cell
+	v_and_b32	v[vSpare], 7, v[\cell]
+	v_bfe_u32	v[vSpare+1], v[\cell], 3, 1
+	v_lshl_or_b32	v[vSpare], v[vSpare], 1, v[vSpare+1]
+	v_and_or_b32	v[\to], v[\cell], 16, v[vSpare]
+.endm
+
+.macro store_quantized_column
+	.set vPlace, vWork + 2
+  .if IS_V
+	screen_column	vThread, 0
+	v_bfe_u32	v[vSpare], v[vThread], 3, 2
+	v_and_b32	v[vPlace], 7, v[vThread]
+	s_mul_i32	s[sTmp], s[sColumn], 2 * V_TILE_BYTES
+	v_lshl_add_u32	v[vPlace], v[vPlace], 1, s[sTmp]
+	v_mad_u32_u24	v[vPlace], v[vSpare], V_OCTET_BYTES, v[vPlace]
+	.set value, 0
+    .rept GROUP_VALUES / 2
+	.set place, LDS_V + (2 * column + value / 16) * V_TILE_BYTES + value % 8 * 32 + value / 8 % 2 * 16
+	ds_store_b16	v[vPlace], v[raw+value/2] offset:place
+	ds_store_b16_d16_hi v[vPlace], v[raw+value/2] offset:place+32
+	.set value, value + 2
+    .endr
+  .else
+	key_row		vPlace, vThread
+	s_mul_i32	s[sTmp], s[sColumn], 4 * K_OCTET_BYTES
+	v_lshl_add_u32	v[vPlace], v[vPlace], 4, s[sTmp]
+    .irp i, 0, 1, 2, 3
+	ds_store_b128	v[vPlace], V4(raw+4*\i) offset:LDS_K+(4*column+\i)*K_OCTET_BYTES
+    .endr
+  .endif
+.endm
+
+.macro store_float_column
+	.set vPlace, vWork + 2
+	.set vCell, vWork + 3
+	.set vTurned, vWork + 4
+	locate_pieces
+	v_lshlrev_b32	v[vCell], 2, v[vQuad]
+  .if IS_V
+	screen_column	vCell, 1
+	v_lshrrev_b32	v[vSpare], 1, v[vQuad]
+	v_lshrrev_b32	v[vSpare+1], 1, v[vOctet]
+	v_mul_u32_u24	v[vPlace], 8, v[vQuad]
+	v_lshl_add_u32	v[vPlace], v[vOctet], 4, v[vPlace]
+	v_mad_u32_u24	v[vPlace], v[vSpare], V_OCTET_BYTES - 16, v[vPlace]
+	v_mad_u32_u24	v[vPlace], v[vSpare+1], V_TILE_BYTES - 32, v[vPlace]
+    .irp r, 0, 1, 2, 3, 4, 5, 6, 7
+      .irp i, 0, 1
+	v_perm_b32	v[vTurned+2*\r+\i], v[raw+8*\i+4+\r/2], v[raw+8*\i+\r/2], 0x05040100 + \r % 2 * 0x02020202
+      .endr
+    .endr
+    .irp r, 0, 1, 2, 3, 4, 5, 6, 7
+	ds_store_b64	v[vPlace], V2(vTurned+2*\r) offset:LDS_V+32*\r
+    .endr
+  .else
+	key_row		vPlace, vCell
+	v_lshlrev_b32	v[vPlace], 4, v[vPlace]
+	v_mad_u32_u24	v[vPlace], v[vOctet], K_OCTET_BYTES, v[vPlace]
+    .irp i, 0, 1, 2, 3
+	ds_store_b128	v[vPlace], V4(raw+4*\i) offset:LDS_K+32*\i
+    .endr
+  .endif
+.endm
+
+// Puts the fetched columns in LDS and fetches the next.  Its wait also serves the mask.
+// clobber: vWork, vSpare
+.macro stage
 	s_waitcnt	vmcnt(0)
 	s_cmp_gt_i32	s[sColumns], 0
 	s_cbranch_scc0	.Ldone\@
-	s_mov_b32	exec_lo, s[sFetched]
-	s_swappc_b64	S2(sReturn), S2(sDecode)
-	\store
+	s_cmp_eq_u64	S2(sFetch), 0
+	s_cbranch_scc1	.Lfloats\@
+	call_on_fetched	sDecode
+	for_own_columns	store_quantized_column
+	s_branch	.Lstored\@
+.Lfloats\@:
+	for_own_columns	store_float_column
+.Lstored\@:
 	fetch_next_cells
 .Ldone\@:
-.endm
-
-// Starts to load vMask for the next step, if there is one.  Without a mask it stays zero.
-// clobber: vWork, vSpare
-.macro load_next_mask
-	s_cmp_lt_i32	s[sNextStep], 0
-	s_cbranch_scc1	.Ldone\@
-	v_lshl_add_u32	v[vSpare], s[sNextCell], 1, v[vMaskOffset]
-	s_sub_u32	s[sTmp], s[attention.cells], s[sNextCell]
-	s_cmp_lt_u32	s[sTmp], STEP
-	s_cbranch_scc1	.Lshort\@
-	s_cmp_eq_u64	S2(attention.mask), 0
-	s_cbranch_scc1	.Ldone\@
-	global_load_b128 V4(vMask), v[vSpare], S2(attention.mask)
-	global_load_b128 V4(vMask+4), v[vSpare], S2(attention.mask) offset:32
-	s_branch	.Ldone\@
-.Lshort\@:
-	load_short_mask
-.Ldone\@:
-.endm
-
-// The same for the cache's last s[sTmp] cells, one by one; those past its end are masked.
-.macro load_short_mask
-	v_bfe_u32	v[vSpare+1], v[vThread], 4, 1
-	v_mad_i32_i24	v[vSpare+1], v[vSpare+1], -8, s[sTmp]	// the cells from this half's first
-	s_cmp_eq_u64	S2(attention.mask), 0
-	s_cselect_b32	s[sTmp], 0, -1
-	.set r, 0
-  .rept 16
-	v_cmp_lt_i32	vcc_lo, r / 8 * 16 + r % 8, v[vSpare+1]
-	v_cndmask_b32	v[vWork+r], MASKED, 0, vcc_lo
-	s_and_b32	exec_lo, vcc_lo, s[sTmp]
-	global_load_u16	v[vWork+r], v[vSpare], S2(attention.mask) offset:r/8*32+r%8*2
-	s_mov_b32	exec_lo, -1
-	.set r, r + 1
-  .endr
-	s_waitcnt	vmcnt(0)
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	v_lshl_or_b32	v[vMask+\i], v[vWork+2*\i+1], 16, v[vWork+2*\i]
-  .endr
 .endm

@@ -28,45 +28,30 @@
 	s_address_wide	attention.mask, attention.mask, sStream, attention.mask_stream_bytes
 .endm
 
-// Sets sCache, sColumns, vCellOffset and vStage for this wave's columns of K or V.
+// Sets sColumn, sColumns and sCache for this wave's columns of K or V.
 .macro place_stager
-	.set sColumn, sTmp + 2
-	.set sCacheHead, sTmp + 3
+	.set sCacheHead, sTmp + 2
 	s_cmp_lt_u32	s[sWave], STAGERS
 	s_cbranch_scc1	.Lkeys\@
   .irp field, , _head_bytes, _stream_bytes, _fetch, _decode
 	s_mov_b64	S2(attention.k\field), S2(attention.v\field)
   .endr
 	s_mov_b32	s[attention.k_cell_bytes], s[attention.v_cell_bytes]
-	s_mov_b32	s[attention.k_column_bytes], s[attention.v_column_bytes]
+	s_mov_b32	s[attention.k_block_bytes], s[attention.v_block_bytes]
 	s_sub_u32	s[sColumn], s[sWave], STAGERS
 	s_mul_i32	s[sColumn], s[sColumn], COLUMNS
 	s_sub_i32	s[sColumns], V_VALUES / GROUP_VALUES, s[sColumn]
-	v_and_b32	v[vStage], 7, v[vThread]
-	v_bfe_u32	v[vSpare], v[vThread], 3, 2
-	v_lshlrev_b32	v[vStage], 1, v[vStage]
-	v_mad_u32_u24	v[vStage], v[vSpare], V_OCTET_BYTES, v[vStage]
-	v_lshl_add_u32	v[vStage], s[sColumn], 9, v[vStage]
 	s_branch	.Lplaced\@
 .Lkeys\@:
 	s_mul_i32	s[sColumn], s[sWave], COLUMNS
 	s_sub_i32	s[sColumns], K_VALUES / GROUP_VALUES, s[sColumn]
-	// WMMA deals a result's rows to the halves in turn: cell 8 * half + r is row 2r + half.
-	v_and_b32	v[vStage], 7, v[vThread]
-	v_bfe_u32	v[vSpare], v[vThread], 3, 1
-	v_lshl_or_b32	v[vStage], v[vStage], 1, v[vSpare]
-	v_and_or_b32	v[vStage], v[vThread], 16, v[vStage]
-	v_lshlrev_b32	v[vStage], 4, v[vStage]
-	v_lshl_add_u32	v[vStage], s[sColumn], 11, v[vStage]
 .Lplaced\@:
 	s_min_i32	s[sColumns], s[sColumns], COLUMNS
 	s_mul_i32	s[sCacheHead], s[sGroupY], s[attention.packed]
 	s_divide	sCacheHead, sCacheHead, attention.sharing_reciprocal
 	s_address_wide	sCache, sCache, sCacheHead, attention.k_head_bytes
 	s_address_wide	sCache, sCache, sStream, attention.k_stream_bytes
-	s_address	sCache, sCache, sColumn, attention.k_column_bytes
-	v_and_b32	v[vCellOffset], WAVE - 1, v[vThread]
-	v_mul_u32_u24	v[vCellOffset], s[sCellBytes], v[vCellOffset]
+	s_address	sCache, sCache, sColumn, attention.k_block_bytes
 .endm
 
 // Turns Q's f32 values into the type that WMMA takes, and sets vFactor.
@@ -164,7 +149,7 @@
 	v_mul_u32_u24	v[vMaskOffset], s[attention.mask_token_bytes], v[vToken]
 	v_lshl_add_u32	v[vMaskOffset], v[vHalf], 4, v[vMaskOffset]
 	v_lshlrev_b32	v[vKRead], 4, v[vKRead]
-	v_mad_u32_u24	v[vVRead], s[sSlice], 16 * V_SLICE, v[vKRead]
+	v_mad_u32_u24	v[vVRead], s[sSlice], V_SLICE / 16 * V_TILE_BYTES, v[vKRead]
 	v_mad_u32_u24	v[vKRead], s[sSlice], K_SLICE / 8 * K_OCTET_BYTES, v[vKRead]
   .if SLICES > 1
 	v_and_b32	v[vOwnScores], WAVE - 1, v[vThread]

@@ -10,7 +10,7 @@
 .endm
 
 .macro load_value_fragment index
-	.set place, LDS_V + (\index) / 2 * 256 + (\index) % 2 * 2 * V_OCTET_BYTES
+	.set place, LDS_V + (\index) / 2 * V_TILE_BYTES + (\index) % 2 * 2 * V_OCTET_BYTES
 	ds_load_b128	V4(vWork+(\index)%RING*8), v[vVRead] offset:place
 	ds_load_b128	V4(vWork+(\index)%RING*8+4), v[vVRead] offset:place+V_OCTET_BYTES
 .endm

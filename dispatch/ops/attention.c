@@ -9,7 +9,9 @@
 
 #define LOG2_E 1.442695041f
 #define WAVE_THREADS 32
-#define WAVES_PER_CU 12 /* that these kernels' registers leave room for */
+#define SIMDS_PER_WGP 4
+#define SIMD_VGPRS 1536 /* of the larger chips */
+#define SIMD_WAVES 6 /* enough to hide memory's latency */
 #define FACTOR_LIMIT (UINT64_C(1) << 24) /* of the kernels' multiplications */
 #define MAX_HEADS (1 << 14)
 
@@ -44,7 +46,7 @@ static const struct head *find_head(const struct node *node)
 	return NULL;
 }
 
-/* The formats for which asm/skeletons.inc makes attention's subroutines. */
+/* A quantized one must be among those for which asm/skeletons.inc makes subroutines. */
 static bool is_cache_format(const struct format *format)
 {
 	return format == &format_f16 || format == &format_bf16 ||
@@ -106,9 +108,11 @@ static uint64_t stride_unless_repeated(const struct tensor *tensor, int dimensio
 	return tensor->ne[dimension] > 1 ? tensor->nb[dimension] : 0;
 }
 
-static uint32_t column_bytes(const struct format *format)
+static uint64_t subroutine(struct plan *plan, const char *name, const struct format *format)
 {
-	return GROUP_VALUES / format->block_weights * format->block_bytes;
+	return format_is_quantized(format)
+		       ? plan_function(plan, format_kernel(name, 0, format).text)
+		       : 0;
 }
 
 static struct attention_args describe(struct plan *plan, const struct node *node)
@@ -128,18 +132,18 @@ static struct attention_args describe(struct plan *plan, const struct node *node
 		.k_cell_bytes = k->nb[1],
 		.k_head_bytes = k->nb[2],
 		.k_stream_bytes = k->nb[3],
-		.k_column_bytes = column_bytes(k->format),
+		.k_block_bytes = format_is_quantized(k->format) ? k->format->block_bytes : 0,
 		.k_is_bf16 = k->format == &format_bf16,
-		.k_fetch = plan_function(plan, format_kernel("fetch_cells", 0, k->format).text),
-		.k_decode = plan_function(plan, format_kernel("decode_cells", 0, k->format).text),
+		.k_fetch = subroutine(plan, "fetch_cells", k->format),
+		.k_decode = subroutine(plan, "decode_cells", k->format),
 		.v = v->address,
 		.v_cell_bytes = v->nb[1],
 		.v_head_bytes = v->nb[2],
 		.v_stream_bytes = v->nb[3],
-		.v_column_bytes = column_bytes(v->format),
+		.v_block_bytes = format_is_quantized(v->format) ? v->format->block_bytes : 0,
 		.v_is_bf16 = v->format == &format_bf16,
-		.v_fetch = plan_function(plan, format_kernel("fetch_cells", 0, v->format).text),
-		.v_decode = plan_function(plan, format_kernel("decode_cells", 0, v->format).text),
+		.v_fetch = subroutine(plan, "fetch_cells", v->format),
+		.v_decode = subroutine(plan, "decode_cells", v->format),
 		.mask = mask->address,
 		.mask_token_bytes = mask->nb[1],
 		.mask_head_bytes = stride_unless_repeated(mask, 2),
@@ -160,10 +164,13 @@ static struct attention_args describe(struct plan *plan, const struct node *node
 }
 
 /* As many as fill the GPU at once. */
-static uint32_t count_splits(const struct plan *plan, const struct head *head, uint64_t blocks,
+static uint32_t count_splits(struct plan *plan, const struct head *head, uint64_t blocks,
 			     uint64_t cells)
 {
-	uint64_t room = min_u64(plan->cu_count * WAVES_PER_CU / head->waves, KERNEL_COUNTERS);
+	uint64_t vgprs = max_u64(plan_kernel_vgprs(plan, head->kernel), 1);
+	uint64_t simd_waves = min_u64(SIMD_VGPRS / align_up(vgprs, SIMD_VGPRS / 64), SIMD_WAVES);
+	uint64_t wgp_groups = SIMDS_PER_WGP * simd_waves / head->waves;
+	uint64_t room = min_u64(plan->cu_count / 2 * wgp_groups, KERNEL_COUNTERS);
 
 	return max_u64(min_u64(room / blocks, div_up(cells, ATTENTION_STEP_CELLS)), 1);
 }
