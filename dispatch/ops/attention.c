@@ -12,6 +12,8 @@
 #define SIMDS_PER_WGP 4
 #define SIMD_VGPRS 1536 /* of the larger chips */
 #define SIMD_WAVES 6 /* enough to hide memory's latency */
+#define MAX_ROUNDS 3 /* of groups that splitting may make */
+#define STEP_COST_BYTES (256 * KIB) /* what DRAM moves in the time of a step */
 #define FACTOR_LIMIT (UINT64_C(1) << 24) /* of the kernels' multiplications */
 #define MAX_HEADS (1 << 14)
 
@@ -163,16 +165,34 @@ static struct attention_args describe(struct plan *plan, const struct node *node
 	};
 }
 
-/* As many as fill the GPU at once. */
-static uint32_t count_splits(struct plan *plan, const struct head *head, uint64_t blocks,
-			     uint64_t cells)
+/* The groups that the GPU holds at once. */
+static uint64_t count_places(struct plan *plan, const struct head *head)
 {
 	uint64_t vgprs = max_u64(plan_kernel_vgprs(plan, head->kernel), 1);
 	uint64_t simd_waves = min_u64(SIMD_VGPRS / align_up(vgprs, SIMD_VGPRS / 64), SIMD_WAVES);
-	uint64_t wgp_groups = SIMDS_PER_WGP * simd_waves / head->waves;
-	uint64_t room = min_u64(plan->cu_count / 2 * wgp_groups, KERNEL_COUNTERS);
 
-	return max_u64(min_u64(room / blocks, div_up(cells, ATTENTION_STEP_CELLS)), 1);
+	return plan->cu_count / 2 * (SIMDS_PER_WGP * simd_waves / head->waves);
+}
+
+/* Splits shorten each group's chain of steps, and pay for it with partial results. */
+static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks, uint64_t places)
+{
+	uint64_t steps = div_up(args->cells, ATTENTION_STEP_CELLS), least_cost = UINT64_MAX;
+	uint32_t best = 1;
+
+	if (blocks >= min_u64(places, KERNEL_COUNTERS))
+		return 1;
+	for (uint32_t splits = 1; splits <= steps && splits * blocks <= MAX_ROUNDS * places;
+	     splits++) {
+		uint64_t chain = div_up(splits * blocks, places) * (div_up(steps, splits) + 1);
+		uint64_t cost = chain * STEP_COST_BYTES + (uint64_t)splits * args->split_bytes;
+
+		if (cost < least_cost) {
+			least_cost = cost;
+			best = splits;
+		}
+	}
+	return best;
 }
 
 const char *launch_attention(struct plan *plan, const struct node *node,
@@ -193,9 +213,9 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	struct range partials = { 0, 0 }, counters = { 0, 0 };
 
 	args.blocks = div_up((uint64_t)args.tokens * args.packed, block_rows);
-	args.splits = count_splits(plan, head, args.blocks * packs * streams, args.cells);
-	args.splits_reciprocal = reciprocal_of(args.splits);
 	args.split_bytes = span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
+	args.splits = choose_splits(&args, args.blocks * packs * streams, count_places(plan, head));
+	args.splits_reciprocal = reciprocal_of(args.splits);
 	if (args.splits > 1 || gate->format || options->tiles.end)
 		partials = plan_temporary(plan, (uint64_t)args.splits * args.split_bytes);
 	if (args.splits > 1)

@@ -29,3 +29,5 @@ TESTS += $(OP_TESTS)
 
 tests_ops_attention_options_test_LDADD = $(DISPATCH_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/ops/attention_once
+TESTS += tests/ops/test_attention_counts.py
+EXTRA_DIST += tests/ops/test_attention_counts.py

@@ -1,0 +1,49 @@
+"""What the simulator counts for one FLASH_ATTN_EXT."""
+
+import json
+
+import pytest
+
+from tests.driver.launcher import BUILD, assert_clean, simulate
+
+VALUE_BYTES = {"f16": 2, "q8_0": 34 / 32}
+
+
+@pytest.fixture
+def count(tmp_path):
+    def run(cache_type, values, cache_heads, sharing, tokens, cells, in_use=None):
+        stats = tmp_path / "stats.json"
+        shape = [cache_type, values, values, cache_heads, sharing, tokens, cells, in_use or cells]
+        assert_clean(simulate(BUILD / "tests/ops/attention_once", *shape, stats=stats))
+        kernels = json.loads(stats.read_text())["kernels"]
+        (attention,) = (kernel for kernel in kernels if kernel["name"] != "copy_bytes")
+        return attention
+
+    return run
+
+
+@pytest.mark.parametrize("tokens", [1, 8])
+@pytest.mark.parametrize("cells", [256, 4096])
+def test_decode_is_one_dispatch_split_over_the_cache(count, tokens, cells):
+    attention = count("f16", 128, 2, 4, tokens, cells)
+    assert attention["dispatches"] == 1
+    assert attention["workgroups"] >= 2 * 4
+
+
+@pytest.mark.parametrize("cache_type", VALUE_BYTES)
+def test_heads_that_share_the_cache_read_it_once(count, cache_type):
+    cache_bytes = 2 * 256 * 2 * 8192 * VALUE_BYTES[cache_type]
+    attention = count(cache_type, 256, 2, 7, 1, 8192)
+    # Lines that straddle two heads are requested by both.
+    assert cache_bytes < attention["l2_bytes"] < 2 * cache_bytes
+
+
+def test_unused_cells_are_not_read(count):
+    used_bytes = 2 * 128 * 8 * 512 * VALUE_BYTES["f16"]
+    assert count("f16", 128, 8, 2, 1, 4096, 512)["dram_bytes"] < 1.1 * used_bytes
+
+
+def test_a_prompt_skips_masked_tiles(count):
+    # Each block of 32 tokens stops at its own step: 1 + 2 + ... + 8 steps, not 8 x 8.
+    waves, wmmas_in_a_step = 8, 2 * 2 * 128 // 16
+    assert count("f16", 128, 1, 4, 256, 256)["wmma_instructions"] == 36 * waves * wmmas_in_a_step
