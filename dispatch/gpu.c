@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "dispatch/blame.h"
+#include "dispatch/exam.h"
 #include "dispatch/replay.h"
 
 /* For the queue, the kernels, the recordings, the transfers' buffers and the arena. */
@@ -41,7 +42,7 @@ int gpu_open(const struct kfd_queue_options *options)
 	return err ? kfd_fail(err, "watch for forks") : kfd_dev_open(&gpu.dev);
 }
 
-const struct kfd_dev *gpu_device(void)
+struct kfd_dev *gpu_device(void)
 {
 	return &gpu.dev;
 }
@@ -188,7 +189,14 @@ static int allocate(size_t bytes, struct kfd_bo *bo)
 
 int gpu_allocate(size_t bytes, struct kfd_bo *bo)
 {
-	return LOCKED(allocate(bytes, bo));
+	int err = LOCKED(allocate(bytes, bo));
+
+	if (err)
+		return err;
+	err = exam_device();
+	if (err)
+		gpu_free(bo);
+	return err;
 }
 
 int gpu_copy(uint64_t to, uint64_t from, size_t bytes)

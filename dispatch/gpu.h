@@ -13,7 +13,7 @@
 
 /* Call it once, before the rest.  The queue is made when it is first needed. */
 int gpu_open(const struct kfd_queue_options *options);
-const struct kfd_dev *gpu_device(void);
+struct kfd_dev *gpu_device(void);
 
 /* The queue, with all else that is ours, goes when no buffer and no holder is left. */
 void gpu_hold(void);
@@ -22,6 +22,7 @@ void gpu_let_go(void);
 /* The free bytes can be allocated, and still leave room to run graphs. */
 int gpu_memory(struct kfd_heaps *heaps);
 
+/* The first call checks known answers; if they are wrong, every call fails with -EBADMSG. */
 int gpu_allocate(size_t bytes, struct kfd_bo *bo);
 void gpu_free(struct kfd_bo *bo);
 

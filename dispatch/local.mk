@@ -1,6 +1,7 @@
 noinst_LIBRARIES += dispatch/libdispatch.a
 dispatch_libdispatch_a_SOURCES = \
 	dispatch/arena.c dispatch/arena.h \
+	dispatch/exam.c dispatch/exam.h \
 	dispatch/gpu.c dispatch/gpu.h dispatch/kernels.c dispatch/kernels.h dispatch/log.c \
 	dispatch/log.h dispatch/node.h dispatch/plan.c dispatch/plan.h dispatch/settings.c \
 	dispatch/settings.h dispatch/stream.c dispatch/stream.h

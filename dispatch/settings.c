@@ -83,6 +83,7 @@ static void read_settings(void)
 	current.log = read_switch("GGML_HRX_LOG");
 	current.disabled_fusions = read_text("GGML_HRX_DISABLE_DISPATCH");
 	current.profile = read_switch("GGML_HRX_PROFILE");
+	current.skip_check = read_switch("GGML_HRX_SKIP_CHECK");
 	current.queue.aql = read_choice("GGML_HRX_QUEUE", (const char *[]){ "pm4", "aql", NULL });
 	current.queue.full_flush = read_switch("GGML_HRX_FULL_FLUSH");
 	current.queue.timeout_s = read_seconds("GGML_HRX_TIMEOUT", DEFAULT_TIMEOUT_S);

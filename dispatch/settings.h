@@ -8,6 +8,7 @@ struct settings {
 	bool log;
 	const char *disabled_fusions; /* names with commas, or NULL */
 	bool profile;
+	bool skip_check; /* of known answers, before the first allocation is handed out */
 	struct kfd_queue_options queue;
 };
 

@@ -9,6 +9,7 @@ formats_libformats_a_SOURCES = \
 	formats/kquants.c \
 	formats/levels.c formats/levels.h \
 	formats/linear.c \
+	formats/samples.c formats/samples.h \
 	formats/ternary.c
 # The decoders match ggml's bit for bit only if products are rounded before they are added.
 formats_libformats_a_CFLAGS = $(AM_CFLAGS) -ffp-contract=off

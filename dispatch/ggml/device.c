@@ -112,6 +112,26 @@ static void choose_name(void)
 		log_line("another backend has the name HRX0, so this device is %s", name);
 }
 
+/* llama.cpp takes every device of type GPU, one for each address.  hrx-probe reads these lines. */
+static void log_rivals(void)
+{
+	for (size_t i = 0; i < ggml.backend_dev_count(); i++) {
+		union {
+			struct host_properties rival;
+			struct host_object room;
+		} filled;
+		const struct host_properties *rival = &filled.rival;
+
+		ggml.backend_dev_get_props(ggml.backend_dev_get(i), &filled);
+		if (rival->type != HOST_DEVICE_GPU)
+			continue;
+
+		bool same = rival->pci_address && !strcmp(rival->pci_address, pci_address);
+
+		log_line("%s GPU is listed as %s", same ? "the same" : "another", rival->name);
+	}
+}
+
 void *device_create_reg(void)
 {
 	const struct kfd_node *node = &gpu_device()->node;
@@ -137,7 +157,9 @@ void *device_create_reg(void)
 	SLOT(&reg, REG_NAME) = get_reg_name;
 	SLOT(&reg, REG_DEVICE_COUNT) = count_devices;
 	SLOT(&reg, REG_DEVICE) = get_device;
-	if (settings()->log)
+	if (settings()->log) {
 		log_line("%s is %s at %s", name, get_description(), pci_address);
+		log_rivals();
+	}
 	return &reg;
 }

@@ -1,13 +1,12 @@
 #include "tests/ops/blocks.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/samples.h"
+
 #define MAX_TESTS 512
-#define LOUDEST 4.0f
-#define QUIETEST 0.05f
 
 enum ggml_type blocks_type(const struct format *format)
 {
@@ -18,31 +17,13 @@ enum ggml_type blocks_type(const struct format *format)
 	return GGML_TYPE_COUNT;
 }
 
-static bool is_moderate(const struct format *format, const uint8_t *block)
-{
-	float weights[256], largest = 0;
-
-	format->decode(block, weights);
-	for (uint32_t i = 0; i < format->block_weights; i++) {
-		if (!(fabsf(weights[i]) <= LOUDEST))
-			return false;
-		largest = fmaxf(largest, fabsf(weights[i]));
-	}
-	return largest >= QUIETEST;
-}
-
 struct ggml_tensor *blocks_random(const struct format *format, int64_t values, int64_t rows,
 				  int64_t ne2, int64_t ne3)
 {
 	struct ggml_tensor *tensor = trial_tensor(blocks_type(format), values, rows, ne2, ne3);
-	uint8_t *end = (uint8_t *)tensor->data + ggml_nbytes(tensor);
 
-	for (uint8_t *block = tensor->data; block < end; block += format->block_bytes) {
-		do
-			for (uint32_t i = 0; i < format->block_bytes; i++)
-				block[i] = trial_random() >> 24;
-		while (!is_moderate(format, block));
-	}
+	sample_blocks(format, trial_random, tensor->data,
+		      ggml_nbytes(tensor) / format->block_bytes);
 	return tensor;
 }
 
@@ -60,15 +41,8 @@ struct ggml_tensor *blocks_exact_activations(int64_t values, int64_t tokens, int
 					     int64_t ne3)
 {
 	struct ggml_tensor *tensor = trial_tensor(GGML_TYPE_F32, values, tokens, ne2, ne3);
-	float *x = tensor->data;
 
-	for (int64_t start = 0; start < ggml_nelements(tensor); start += 32) {
-		int exponent = -7 - (int)(trial_random() % 3), peak = trial_random() % 32;
-
-		for (int i = 0; i < 32 && start + i < ggml_nelements(tensor); i++)
-			x[start + i] = ldexpf(i == peak ? 127 : (int)(trial_random() % 255) - 127,
-					      exponent);
-	}
+	sample_activations(trial_random, tensor->data, ggml_nelements(tensor));
 	return tensor;
 }
 

@@ -8,14 +8,14 @@
 /* ggml's number for the format; the test is skipped if this ggml lacks it. */
 enum ggml_type blocks_type(const struct format *format);
 
-/* Random bytes, so every bit and codebook entry is used, in blocks whose weights are moderate. */
+/* By sample_blocks. */
 struct ggml_tensor *blocks_random(const struct format *format, int64_t values, int64_t rows,
 				  int64_t ne2, int64_t ne3);
 
 /* A row's weights by the reference decoder, in trial_memory. */
 float *blocks_decode(const struct format *format, const void *row, int64_t values);
 
-/* Activations that int8 and f16 hold exactly, so that products can be checked tightly. */
+/* By sample_activations. */
 struct ggml_tensor *blocks_exact_activations(int64_t values, int64_t tokens, int64_t ne2,
 					     int64_t ne3);
 

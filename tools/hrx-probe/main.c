@@ -1,132 +1,242 @@
-/* Prints the GPU that hrx-kfd would use, and runs one dispatch on it. */
-#include <errno.h>
-#include <inttypes.h>
+/* hrx-probe: will it work here, is it right, how fast is it. */
+#include <err.h>
+#include <getopt.h>
+#include <link.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "asm/copy.h"
-#include "asm/embed.h"
-#include "kfd/queue.h"
 #include "kfd/util.h"
+#include "tools/hrx-probe/probe.h"
 
-enum exit_status {
-	ALL_WELL,
-	CHECK_FAILED,
-	BAD_USAGE,
-	NO_GPU,
+#define DEFAULT_DEADLINE_S 10
+#define COMMON_OPTIONS "jhv"
+
+enum operand {
+	NONE,
+	OPTIONAL,
+	REQUIRED,
 };
 
-#define TRIAL_BYTES (3 * COPY_GROUP_BYTES + 5)
-#define TRIAL_TIMEOUT_S 10
+static void probe_everything(const struct request *request);
 
-struct trial {
-	struct copy_args args;
-	uint8_t from[TRIAL_BYTES];
-	uint8_t to[TRIAL_BYTES];
+static const struct command {
+	const char *name;
+	void (*run)(const struct request *request);
+	const char *options; /* the letters that parse_options gives them */
+	enum operand operand;
+	const char *synopsis, *help;
+} commands[] = {
+	{ "device", NULL, "", NONE, "[device]",
+	  "Says whether hrx-kfd can use this machine, and how much it can load.  Opens no "
+	  "queue.\n" },
+	{ "queue", probe_queue, "d", NONE, "queue [--deadline SECONDS]",
+	  "Tries a PM4 and an AQL queue step by step, times them, and stresses the barrier.\n"
+	  "  --deadline SECONDS  for each step; 10 unless given\n" },
+	{ "lds", probe_lds, "d", NONE, "lds [--deadline SECONDS]",
+	  "Tests and times the local data share, and lists what each kernel and codebook "
+	  "takes.\n" },
+	{ "selftest", probe_selftest, "", OPTIONAL, "selftest [NAME]",
+	  "Compares each format, path and fusion with known answers, or those with NAME in their "
+	  "name.\n" },
+	{ "bench", probe_bench, "frctm", NONE,
+	  "bench [--format NAME] [--rows N] [--columns N] [--tokens N,...] [--mib N]",
+	  "Times memory, WMMA, and a matrix product in each format.\n"
+	  "  --format NAME   only the product, and only in this format, such as q4_K\n"
+	  "  --rows N        of the matrix; 17408 unless given, 2048 on the simulator\n"
+	  "  --columns N     values in a row; 5120 unless given\n"
+	  "  --tokens N,...  1 unless given\n"
+	  "  --mib N         cycle through this much memory; 512 unless given, less on the "
+	  "simulator\n" },
+	{ "host", probe_host, "d", REQUIRED, "host BINARY",
+	  "Runs a llama.cpp program with --list-devices, and says whether and how it will use "
+	  "HRX0.\n" },
+	{ "report", probe_everything, "d", OPTIONAL, "report [BINARY]",
+	  "All of the above, for a bug report, with no user or host names.  Stops at a "
+	  "failure.\n" },
 };
 
-static int print_device(const struct kfd_dev *dev)
+static int is_simulator(struct dl_phdr_info *object, size_t size, void *data)
 {
-	const struct kfd_node *node = &dev->node;
-	struct kfd_heaps heaps;
-	int err = kfd_dev_heaps(dev, &heaps);
-
-	if (err)
-		return err;
-	printf("device     %s\n", dev->name);
-	printf("compute    %u CUs, up to %" PRIu64 " MHz\n", node->cu_count,
-	       node->max_engine_clk_fcompute);
-	printf("memory     %" PRIu64 " of %" PRIu64 " MiB free\n", heaps.free / MIB,
-	       heaps.total / MIB);
-	printf("driver     KFD %u.%u, firmware %" PRIu64 "\n", dev->version_major,
-	       dev->version_minor, node->fw_version);
-	printf("save area  %u bytes\n", node->save.context_bytes);
-	return 0;
+	(void)size, (void)data;
+	return !strcmp(basename(object->dlpi_name), "libhrx-sim.so");
 }
 
-static int run_alone(struct kfd_dev *dev, const struct kfd_dispatch *dispatch)
+bool on_simulator(void)
 {
-	const struct kfd_queue_options options = { .timeout_s = TRIAL_TIMEOUT_S };
-	struct kfd_batch batch = { 0 };
-	struct kfd_queue queue;
-	int err = kfd_queue_create(dev, &options, &queue);
-
-	if (err)
-		return err;
-	err = kfd_batch_encode(&queue, dispatch, 1, &batch);
-	if (!err)
-		err = kfd_queue_submit(&queue, &batch);
-	if (!err)
-		err = kfd_queue_wait(&queue, queue.submitted);
-	kfd_queue_destroy(&queue);
-	kfd_batch_destroy(dev, &batch);
-	return err;
+	return dl_iterate_phdr(is_simulator, NULL);
 }
 
-static int copy_and_compare(struct kfd_dev *dev, const struct kfd_kernel *copy, struct trial *trial)
+/* From the safest to the riskiest: more work on a GPU that has failed may reset it. */
+static void probe_everything(const struct request *request)
 {
-	const struct kfd_dispatch dispatch = {
-		.kernel = copy,
-		.args = kfd_address(&trial->args),
-		.groups = { div_up(TRIAL_BYTES, COPY_GROUP_BYTES), 1, 1 },
-		.threads = COPY_THREADS,
+	const struct request anonymous = { .deadline_s = request->deadline_s,
+					   .operand = request->operand,
+					   .anonymous = true };
+	const struct request plain = { .deadline_s = request->deadline_s };
+
+	for (const struct command *command = commands + 1; command->run != probe_host; command++) {
+		if (report_all_well()) {
+			command->run(&plain);
+		} else {
+			report_section(command->name);
+			report_item(SKIPPED, "all", NULL, "not run after a failure");
+		}
+	}
+	if (request->operand)
+		probe_host(&anonymous);
+}
+
+static _Noreturn void print_help(const struct command *only)
+{
+	for (const struct command *command = commands; command < commands + ARRAY_SIZE(commands);
+	     command++)
+		if (!only || command == only)
+			printf("usage: hrx-probe %s\n%s\n", command->synopsis, command->help);
+	puts("Each command takes --json, --help and --version.\n"
+	     "Exit status: 0 all well, 1 a check failed or was skipped, 2 usage, 3 no usable GPU.");
+	exit(ALL_WELL);
+}
+
+static uint64_t parse_number(const char *option, const char *text, uint64_t limit)
+{
+	char *end;
+	uint64_t number = strtoull(text, &end, 10);
+
+	if (*end || *text == '-' || !number || number > limit)
+		errx(BAD_USAGE, "--%s takes a number from 1 to %ju", option, (uintmax_t)limit);
+	return number;
+}
+
+static void parse_tokens(char *list, struct request *request)
+{
+	size_t count = 0;
+
+	for (char *item; (item = strsep(&list, ","));) {
+		if (count == MAX_TOKEN_COUNTS)
+			errx(BAD_USAGE, "--tokens takes at most %d numbers", MAX_TOKEN_COUNTS);
+		request->tokens[count++] = parse_number("tokens", item, 1 << 16);
+	}
+	request->tokens[count] = 0;
+}
+
+static const struct format *parse_format(const char *name)
+{
+	for (const struct format *const *format = formats; *format; format++)
+		if (!strcasecmp((*format)->name, name))
+			return *format;
+	errx(BAD_USAGE, "there is no format '%s': 'hrx-probe selftest' lists them", name);
+}
+
+struct invocation {
+	const struct command *command;
+	struct request request;
+	bool json, help;
+	char given[16]; /* the letters of the options, each once */
+};
+
+static void parse_options(int argc, char **argv, struct invocation *call)
+{
+	static const struct option known[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{ "deadline", required_argument, NULL, 'd' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "rows", required_argument, NULL, 'r' },
+		{ "columns", required_argument, NULL, 'c' },
+		{ "tokens", required_argument, NULL, 't' },
+		{ "mib", required_argument, NULL, 'm' },
+		{ 0 },
 	};
+	struct request *request = &call->request;
 
-	*trial = (struct trial){ .args = { .to = kfd_address(trial->to),
-					   .from = kfd_address(trial->from),
-					   .bytes = TRIAL_BYTES } };
-	for (size_t i = 0; i < TRIAL_BYTES; i++)
-		trial->from[i] = 1 + i % 251;
-
-	int err = run_alone(dev, &dispatch);
-
-	if (err)
-		return err;
-	if (memcmp(trial->from, trial->to, TRIAL_BYTES) != 0)
-		return kfd_explain(-EIO, "the dispatch finished, but its result is wrong");
-	printf("dispatch   ok: %d bytes copied by the GPU\n", TRIAL_BYTES);
-	return 0;
+	for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+		switch (letter) {
+		case 'j':
+			call->json = true;
+			break;
+		case 'h':
+			call->help = true;
+			break;
+		case 'v':
+			puts("hrx-probe (" PACKAGE_NAME ") " PACKAGE_VERSION);
+			exit(ALL_WELL);
+		case 'd':
+			request->deadline_s = parse_number("deadline", optarg, 3600);
+			break;
+		case 'f':
+			request->format = parse_format(optarg);
+			break;
+		case 'r':
+			request->rows = parse_number("rows", optarg, 1 << 20);
+			break;
+		case 'c':
+			request->columns = parse_number("columns", optarg, 1 << 20);
+			break;
+		case 't':
+			parse_tokens(optarg, request);
+			break;
+		case 'm':
+			request->mib = parse_number("mib", optarg, 1 << 16);
+			break;
+		default:
+			errx(BAD_USAGE, "see hrx-probe --help");
+		}
+		if (!strchr(COMMON_OPTIONS, letter) && !strchr(call->given, letter))
+			call->given[strlen(call->given)] = (char)letter;
+	}
 }
 
-static int try_dispatch(struct kfd_dev *dev)
+static const struct command *find_command(const char *name)
 {
-	struct kfd_bo memory = { 0 };
-	struct kfd_kernel copy;
-	struct kfd_code code;
-	int err = kfd_code_load(dev, hrx_gpu_code, &code);
-
-	if (err)
-		return err;
-	err = kfd_code_kernel(&code, "copy_bytes", &copy);
-	if (!err)
-		err = kfd_bo_create(dev, KFD_MEMORY_SHARED, sizeof(struct trial), &memory);
-	if (!err)
-		err = copy_and_compare(dev, &copy, memory.base);
-	kfd_bo_destroy(dev, &memory);
-	kfd_code_unload(dev, &code);
-	return err;
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i].name, name))
+			return &commands[i];
+	errx(BAD_USAGE, "there is no command '%s': see hrx-probe --help", name);
 }
 
-static int fail(enum exit_status status)
+static void check_request(const struct command *command, const struct request *request)
 {
-	fprintf(stderr, "hrx-probe: %s\n", kfd_error());
-	return status;
+	for (const struct format *const *format = formats; *format; format++)
+		if ((!request->format || request->format == *format) &&
+		    request->columns % (*format)->block_weights)
+			errx(BAD_USAGE, "--columns must be a multiple of %u for %s",
+			     (*format)->block_weights, (*format)->name);
+	if (command->run == probe_selftest && request->operand && !selftest_has(request->operand))
+		errx(BAD_USAGE, "selftest has no check with '%s' in its name", request->operand);
+}
+
+static struct invocation parse(int argc, char **argv)
+{
+	struct invocation call = { .request = { .deadline_s = DEFAULT_DEADLINE_S } };
+
+	parse_options(argc, argv, &call);
+
+	bool named = optind < argc;
+	const struct command *command = named ? find_command(argv[optind++]) : commands;
+	int operands = argc - optind;
+
+	if (call.help)
+		print_help(named ? command : NULL);
+	if (call.given[strspn(call.given, command->options)] ||
+	    operands > (command->operand != NONE) || operands < (command->operand == REQUIRED))
+		errx(BAD_USAGE, "usage: hrx-probe %s", command->synopsis);
+	call.command = command;
+	call.request.operand = operands ? argv[optind] : NULL;
+	check_request(command, &call.request);
+	return call;
 }
 
 int main(int argc, char **argv)
 {
-	struct kfd_dev dev;
+	const struct invocation call = parse(argc, argv);
+	const struct command *command = call.command;
+	bool everything = command->run == probe_everything;
 
-	if (argc > 1) {
-		bool help = !strcmp(argv[1], "--help");
-
-		fputs("usage: hrx-probe\nPrints the GPU and runs one dispatch on it.\n",
-		      help ? stdout : stderr);
-		return help ? ALL_WELL : BAD_USAGE;
-	}
-	if (kfd_dev_open(&dev))
-		return fail(NO_GPU);
-	if (print_device(&dev) || try_dispatch(&dev))
-		return fail(CHECK_FAILED);
-	return ALL_WELL;
+	report_begin(call.json, everything);
+	probe_device();
+	/* The other commands would put work on a GPU that is absent, or known to hang. */
+	if (command->run && (report_all_well() || everything || command->run == probe_host))
+		command->run(&call.request);
+	return report_end();
 }

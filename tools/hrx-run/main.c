@@ -151,6 +151,7 @@ static void export_stats(const char *path)
 	if (!absolute)
 		err(CANNOT_START, "cannot write %s", path);
 	export("HRX_SIM_STATS", absolute);
+	setenv("GGML_HRX_SKIP_CHECK", "1", false); /* its kernels would count as the command's */
 }
 
 static _Noreturn void execute(char **command)

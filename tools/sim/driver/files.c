@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tools/sim/driver/machine.h"
@@ -16,6 +17,9 @@
 #define KFD_DEVICE "/sys/devices/virtual/kfd"
 #define TOPOLOGY KFD_DEVICE "/kfd/topology"
 #define NODE TOPOLOGY "/nodes/%u"
+#define MEMORY_INFO "/proc/meminfo"
+#define CGROUP_LIMIT "/sys/fs/cgroup/memory.max"
+#define MAX_OTHER_QUEUES 8
 #define MAX_FILES 128
 
 enum hardware_id {
@@ -172,14 +176,36 @@ static void add_render_node(const struct sim_machine *machine)
 	add(FILE_KFD, "/dev/kfd", NULL);
 }
 
+static void add_other_process(uint64_t queues)
+{
+	const char *process = KFD_DEVICE "/kfd/proc/1";
+
+	for (unsigned id = 0; id < MIN(queues, MAX_OTHER_QUEUES); id++)
+		add(FILE_DIRECTORY, format("%s/queues/%u", process, id), NULL);
+	add(FILE_TEXT, format("%s/stats_%u/evicted_ms", process, sim_machine()->gpu_id), "250\n");
+}
+
+static void add_memory_limits(const struct sim_settings *settings)
+{
+	if (settings->ram_mib)
+		add(FILE_TEXT, MEMORY_INFO,
+		    format("MemTotal: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n",
+			   settings->ram_mib << 11, settings->ram_mib << 10));
+	if (settings->cgroup_mib)
+		add(FILE_TEXT, CGROUP_LIMIT, format("%" PRIu64 "\n", settings->cgroup_mib << 20));
+}
+
 static void populate(void)
 {
 	const struct sim_machine *machine = sim_machine();
 	/* A client must step over another container's GPU to find the one that works. */
 	unsigned gpu_node = machine->gc_major == 11 ? 2 : 1;
 
+	add_memory_limits(sim_settings());
 	if (sim_settings()->no_gpu)
 		return;
+	if (sim_settings()->other_queues)
+		add_other_process(sim_settings()->other_queues);
 	add(FILE_TEXT, TOPOLOGY "/generation_id", "1\n");
 	add(FILE_TEXT, TOPOLOGY "/system_properties",
 	    "platform_oem 0\nplatform_id 0\nplatform_rev 0\n");
@@ -208,7 +234,9 @@ static bool is_ours(const char *path)
 	for (size_t i = 0; i < COUNT(roots); i++)
 		if (starts_with(path, roots[i]))
 			return true;
-	return false;
+	if (!strcmp(path, MEMORY_INFO))
+		return sim_settings()->ram_mib;
+	return !strcmp(path, CGROUP_LIMIT) && sim_settings()->cgroup_mib;
 }
 
 const struct sim_file *sim_file_find(const char *path)

@@ -195,10 +195,13 @@ static int set_up(struct sim_queue *queue, const struct kfd_ioctl_create_queue_a
 
 int sim_queue_create(struct kfd_ioctl_create_queue_args *args)
 {
+	static pthread_cond_t never_signalled = PTHREAD_COND_INITIALIZER;
 	int err = check_arguments(args);
 
 	if (err)
 		return err;
+	while (sim_settings()->stuck_driver)
+		sim_sleep(&never_signalled, NEVER);
 
 	struct sim_queue *queue = calloc(1, sizeof(*queue));
 

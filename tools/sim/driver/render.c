@@ -7,12 +7,15 @@
 
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/memory.h"
+#include "tools/sim/driver/settings.h"
 #include "tools/sim/finding.h"
 #include "tools/sim/stats.h"
 
 #define FAMILY_GC_11_0_0 145
 #define FAMILY_GC_11_0_1 148
 #define FAMILY_GC_11_5_0 150
+#define FIRMWARE_MES 0x1a
+#define WORKING_MES_VERSION 0x80
 
 static void copy_field(char *to, __kernel_size_t *length, const char *text)
 {
@@ -86,6 +89,11 @@ static int get_info(const struct drm_amdgpu_info *query)
 		answer.memory =
 			(struct drm_amdgpu_memory_info){ heap_info(HEAP_VRAM), heap_info(HEAP_VRAM),
 							 heap_info(HEAP_GTT) };
+		break;
+	case AMDGPU_INFO_FW_VERSION:
+		if (query->query_fw.fw_type != FIRMWARE_MES)
+			return -EINVAL;
+		answer.word = sim_settings()->mes_firmware ?: WORKING_MES_VERSION;
 		break;
 	default:
 		sim_finding("AMDGPU_INFO query %#x is not simulated", query->query);

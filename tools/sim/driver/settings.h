@@ -20,6 +20,10 @@
 	X(gtt_mib) \
 	X(held_mib) \
 	X(small_bar) \
+	X(ram_mib) \
+	X(cgroup_mib) \
+	X(mes_firmware) \
+	X(other_queues) \
 	X(foreign) \
 	X(leaks) \
 	X(eintr) \
@@ -30,6 +34,7 @@
 	X(delay_ms) \
 	X(skip_kernels) \
 	X(stuck) \
+	X(stuck_driver) \
 	X(evict_ms) \
 	X(page_fault) \
 	X(reset) \

@@ -4,6 +4,8 @@
 #include "tools/sim/shader/rsrc.h"
 
 #define MSG_DEALLOC_VGPRS 3
+#define HWREG_LDS_SIZE 0x4306 /* bits 20:12 of HW_REG_LDS_ALLOC */
+#define HWREG_LDS_SIZE_UNIT 256
 #define DEPCTR_VALU_RESULTS 0xf000
 
 static void jump(struct wave *wave, uint64_t target)
@@ -123,6 +125,16 @@ static void run_sendmsg(struct wave *wave, const struct insn *insn)
 		wave_fail(wave, "dealloc hazard: only s_endpgm may follow MSG_DEALLOC_VGPRS");
 }
 
+static void run_getreg(struct wave *wave, const struct insn *insn)
+{
+	unsigned bytes = wave->group->dispatch->lds_bytes;
+
+	if ((uint16_t)insn->immediate != HWREG_LDS_SIZE)
+		wave_fail(wave, "the simulator does not know this hardware register");
+	bytes += -bytes % LDS_BLOCK_BYTES;
+	scalar_write(wave, &insn->steps[0].result, bytes / HWREG_LDS_SIZE_UNIT, 0);
+}
+
 static void run_denorm_mode(struct wave *wave, const struct insn *insn)
 {
 	unsigned f32 = insn->immediate & 3;
@@ -132,7 +144,7 @@ static void run_denorm_mode(struct wave *wave, const struct insn *insn)
 	wave->flush_f32 = !f32;
 }
 
-/* operands: d a destination, s a source, n null; or the condition: c SCC, v VCC, e EXEC. */
+/* operands: d a destination, w one word of it, s a source, n null; or c SCC, v VCC, e EXEC. */
 static const struct control_op {
 	const char *name;
 	void (*run)(struct wave *wave, const struct insn *insn);
@@ -146,6 +158,7 @@ static const struct control_op {
 	{ "s_cbranch_execz", run_branch_if_zero, "e" },
 	{ "s_cbranch_execnz", run_branch_if_set, "e" },
 	{ "s_getpc_b64", run_getpc, "d" },
+	{ "s_getreg_b32", run_getreg, "w" },
 	{ "s_setpc_b64", run_swappc, "s" },
 	{ "s_swappc_b64", run_swappc, "ds" },
 	{ "s_call_b64", run_call, "d" },
@@ -172,8 +185,8 @@ static void decode_operand(struct syntax *syntax, char letter)
 {
 	struct step *step = &syntax->insn->steps[0];
 
-	if (letter == 'd')
-		step->result = take_result(syntax, TYPE_B64);
+	if (letter == 'd' || letter == 'w')
+		step->result = take_result(syntax, letter == 'd' ? TYPE_B64 : TYPE_B32);
 	else if (letter == 's')
 		step->sources[0] = take_source(syntax, TYPE_B64);
 	else if (letter == 'c')

@@ -1,0 +1,36 @@
+/* Each appends a node to an exam, with its float64 reference, and returns the result. */
+#ifndef PROBE_ANSWERS_H
+#define PROBE_ANSWERS_H
+
+#include "dispatch/exam.h"
+
+#define LONGEST_ROW 2048 /* that these references take */
+
+/* i32 or i64, none repeated in a row, below limit, which is a prime above ne0. */
+struct tensor answer_indices(struct exam *exam, const struct format *format, uint64_t ne0,
+			     uint64_t ne1, uint64_t limit);
+
+/* The same bytes in another shape. */
+struct tensor reshaped(struct tensor tensor, uint64_t ne0, uint64_t ne1, uint64_t ne2);
+
+struct tensor answer_get_rows(struct exam *exam, struct tensor table, struct tensor ids);
+
+/* table is f16. */
+struct tensor answer_set_rows(struct exam *exam, struct tensor table, struct tensor rows,
+			      struct tensor ids);
+
+/* b repeats to a's shape. */
+struct tensor answer_add(struct exam *exam, struct tensor a, struct tensor b);
+struct tensor answer_mul(struct exam *exam, struct tensor a, struct tensor b);
+
+struct tensor answer_swiglu(struct exam *exam, struct tensor gate, struct tensor up);
+struct tensor answer_rms_norm(struct exam *exam, struct tensor x);
+
+/* x is values by heads by tokens.  With halves, value i pairs with i + n / 2, else with i + 1. */
+struct tensor answer_rope(struct exam *exam, struct tensor x, struct tensor positions, bool halves);
+
+/* q is values by tokens by heads, and k and v are values by cells by heads.  The mask is causal. */
+struct tensor answer_attention(struct exam *exam, struct tensor q, struct tensor k,
+			       struct tensor v);
+
+#endif

@@ -1,0 +1,166 @@
+/* The verdict on the machine, without a queue. */
+#include <amdgpu_drm.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "dispatch/settings.h"
+#include "kfd/util.h"
+#include "tools/hrx-probe/files.h"
+#include "tools/hrx-probe/probe.h"
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+#define INFO_FIRMWARE_MES 0x1a /* older headers lack AMDGPU_INFO_FW_MES */
+#define MES_VERSION_MASK 0xfff
+#define FAULTY_MES_OF_GFX1151 0x83 /* ROCm issue 5724 */
+
+struct limit {
+	const char *name, *remedy;
+	uint64_t bytes;
+};
+
+static void report_system(void)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	report_item(FACT, "software", json_pack("{so}", "kernel", report_text(system.release)),
+		    PACKAGE_STRING " on Linux %s%s", system.release,
+		    on_simulator() ? ", with a simulated driver and GPU" : "");
+}
+
+static void report_chip(const struct kfd_dev *dev)
+{
+	const struct kfd_node *node = &dev->node;
+
+	report_item(PASSED, "gpu",
+		    json_pack("{ss si si sb}", "chip", node->chip->name, "compute_units",
+			      node->cu_count, "mhz", (int)node->max_engine_clk_fcompute,
+			      "integrated", node->chip->integrated),
+		    "%s, %u CUs, up to %" PRIu64 " MHz", dev->name, node->cu_count,
+		    node->max_engine_clk_fcompute);
+	report_item(PASSED, "driver",
+		    json_pack("{sisi}", "major", dev->version_major, "minor", dev->version_minor),
+		    "KFD %u.%u", dev->version_major, dev->version_minor);
+}
+
+static void report_firmware(const struct kfd_dev *dev)
+{
+	uint32_t mes = 0, features;
+	uint64_t mec = dev->node.fw_version;
+
+	if (amdgpu_query_firmware_version(dev->drm, INFO_FIRMWARE_MES, 0, 0, &mes, &features)) {
+		report_item(FACT, "firmware", json_pack("{sI}", "mec", (json_int_t)mec),
+			    "MEC %#" PRIx64 "; this kernel does not tell the version of MES", mec);
+		return;
+	}
+	mes &= MES_VERSION_MASK;
+
+	bool faulty = !strcmp(dev->node.chip->name, "gfx1151") && mes == FAULTY_MES_OF_GFX1151;
+
+	report_item(faulty ? FAILED : PASSED, "firmware",
+		    json_pack("{sIsi}", "mec", (json_int_t)mec, "mes", mes),
+		    "MEC %#" PRIx64 ", MES %#x%s", mec, mes,
+		    faulty ? ", which is reported to fault on gfx1151: install a linux-firmware "
+			     "with another MES (0x80 works), rebuild the initramfs and reboot"
+			   : "");
+}
+
+static void report_save_area(const struct kfd_node *node)
+{
+	json_t *values = json_pack("{sisb}", "bytes", node->save.context_bytes, "listed",
+				   node->cwsr_size != 0);
+
+	if (node->cwsr_size)
+		report_item(PASSED, "save area", values, "%u bytes, enough for all waves",
+			    node->save.context_bytes);
+	else
+		report_item(FACT, "save area", values,
+			    "this kernel does not list its size: 'hrx-probe queue' shows whether "
+			    "it takes the %u bytes needed",
+			    node->save.context_bytes);
+}
+
+/* The tightest memory.max from this process's cgroup up to the root. */
+static uint64_t cgroup_bytes(void)
+{
+	char group[FILE_LINE_BYTES], path[FILE_LINE_BYTES + 64];
+	uint64_t bytes = UINT64_MAX;
+
+	if (!file_field("/proc/self/cgroup", "0::", group))
+		*group = '\0';
+	for (;;) {
+		char *slash = strrchr(group, '/');
+
+		snprintf(path, sizeof(path), CGROUP_ROOT "%s/memory.max", group);
+		bytes = min_u64(bytes, file_number(path, "", UINT64_MAX));
+		if (!slash)
+			return bytes;
+		*slash = '\0';
+	}
+}
+
+/* Only GTT is made of the system's memory. */
+static struct limit tightest_limit(const struct kfd_dev *dev, const struct kfd_heaps *heaps,
+				   uint64_t gtt_bytes)
+{
+	if (!dev->node.chip->integrated)
+		return (struct limit){ "VRAM", "stop other programs that use the card",
+				       heaps->free };
+	if (heaps->total != gtt_bytes)
+		return (struct limit){ "carve-out", "change the UMA size in the firmware's set-up",
+				       heaps->free };
+
+	const struct limit limits[] = {
+		{ "GTT", "raise ttm.pages_limit on the kernel's command line", heaps->free },
+		{ "RAM", "stop other programs, or shrink the carve-out",
+		  KIB * file_number("/proc/meminfo", "MemAvailable:", UINT64_MAX / KIB) },
+		{ "cgroup", "raise memory.max, or the container's --memory", cgroup_bytes() },
+	};
+	struct limit tightest = limits[0];
+
+	for (size_t i = 1; i < ARRAY_SIZE(limits); i++)
+		if (limits[i].bytes < tightest.bytes)
+			tightest = limits[i];
+	return tightest;
+}
+
+static void report_memory(const struct kfd_dev *dev)
+{
+	struct drm_amdgpu_memory_info info = { 0 };
+	struct kfd_heaps heaps;
+
+	if (report_error("memory", gpu_memory(&heaps)))
+		return;
+	/* gpu_memory has just succeeded with the same query. */
+	amdgpu_query_info(dev->drm, AMDGPU_INFO_MEMORY, sizeof(info), &info);
+
+	uint64_t local_mib = info.vram.total_heap_size / MIB,
+		 gtt_mib = info.gtt.total_heap_size / MIB;
+	struct limit limit = tightest_limit(dev, &heaps, info.gtt.total_heap_size);
+
+	report_item(FACT, "heaps",
+		    json_pack("{sIsI}", "vram_mib", (json_int_t)local_mib, "gtt_mib",
+			      (json_int_t)gtt_mib),
+		    "%s %" PRIu64 " MiB, GTT %" PRIu64 " MiB",
+		    dev->node.chip->integrated ? "carve-out" : "VRAM", local_mib, gtt_mib);
+	report_item(FACT, "memory",
+		    json_pack("{sIss}", "loadable_mib", (json_int_t)(limit.bytes / MIB), "limit",
+			      limit.name),
+		    "%" PRIu64 " MiB can be loaded; the limit is %s: for more, %s",
+		    limit.bytes / MIB, limit.name, limit.remedy);
+}
+
+void probe_device(void)
+{
+	report_section("device");
+	report_system();
+	if (gpu_open(&settings()->queue)) {
+		report_item(UNUSABLE, "gpu", NULL, "%s", kfd_error());
+		return;
+	}
+	report_chip(gpu_device());
+	report_firmware(gpu_device());
+	report_save_area(&gpu_device()->node);
+	report_memory(gpu_device());
+}

@@ -1,0 +1,220 @@
+/* Asks a llama.cpp program for its devices, with the library preloaded. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kfd/util.h"
+#include "tools/hrx-probe/probe.h"
+
+#define OUTPUT_BYTES 65536
+#define LINE_BYTES 512
+#define LIBRARY_SAYS "hrx-kfd: "
+
+struct host {
+	const struct request *request;
+	const char *name; /* as the report may show it */
+	char prefix[PATH_MAX]; /* under which bin/ and lib/ lie */
+	char output[OUTPUT_BYTES]; /* of the last run, from both streams */
+};
+
+/* Reads to the end of the stream, or of the buffer.  Returns false at the deadline. */
+static bool collect(struct host *host, int fd)
+{
+	uint64_t deadline = monotonic_ns() + host->request->deadline_s * 1000000000;
+	size_t length = 0;
+
+	for (ssize_t got = 1; got > 0; length += got > 0 ? got : 0) {
+		uint64_t left_ms = (deadline - min_u64(deadline, monotonic_ns())) / 1000000;
+
+		if (!poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)left_ms))
+			return false;
+		got = read(fd, host->output + length, OUTPUT_BYTES - 1 - length);
+	}
+	return true;
+}
+
+static int start(const struct host *host, int out, pid_t *child)
+{
+	char *argv[] = { (char *)host->request->operand, "--list-devices", NULL };
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, out, STDERR_FILENO);
+
+	int err = -posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	return err ? kfd_fail(err, "run %s", host->name) : 0;
+}
+
+/* Runs the program with one more variable in its environment. */
+static int ask(struct host *host, const char *variable, const char *value)
+{
+	int ends[2], status = 0;
+	pid_t child;
+
+	memset(host->output, 0, sizeof(host->output));
+	if (pipe2(ends, O_CLOEXEC))
+		return kfd_fail(-errno, "make a pipe");
+	setenv(variable, value, true);
+
+	int err = start(host, ends[1], &child);
+
+	unsetenv(variable);
+	close(ends[1]);
+	if (!err) {
+		if (!collect(host, ends[0]))
+			err = kfd_explain(-ETIMEDOUT, "%s --list-devices did not end in %u s",
+					  host->name, (unsigned)host->request->deadline_s);
+		kill(child, SIGKILL);
+		waitpid(child, &status, 0);
+	}
+	close(ends[0]);
+	if (!err && WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
+		err = kfd_explain(-EIO, "%s --list-devices died: %s", host->name,
+				  strsignal(WTERMSIG(status)));
+	return err;
+}
+
+/* Copies the output's line that has marker, from skip bytes into the marker. */
+static bool find_line(const struct host *host, const char *marker, size_t skip,
+		      char line[LINE_BYTES])
+{
+	const char *at = strstr(host->output, marker);
+
+	if (at)
+		snprintf(line, LINE_BYTES, "%.*s", (int)strcspn(at + skip, "\n"), at + skip);
+	return at;
+}
+
+static bool library_says(const struct host *host, const char *start, char line[LINE_BYTES])
+{
+	char marker[64];
+
+	snprintf(marker, sizeof(marker), LIBRARY_SAYS "%s", start);
+	return find_line(host, marker, strlen(LIBRARY_SAYS), line);
+}
+
+/* The dynamic loader lists what it would load, and runs nothing. */
+static int report_linkage(struct host *host)
+{
+	int err = ask(host, "LD_TRACE_LOADED_OBJECTS", "1");
+	bool shared = strstr(host->output, "libggml");
+
+	if (!err)
+		report_item(
+			FACT, "linkage", json_pack("{sb}", "shared", shared), "%s %s", host->name,
+			shared ? "links ggml as a shared library"
+			       : "names no libggml: it is static, or a script, or loads it later");
+	return err;
+}
+
+static int find_prefix(struct host *host)
+{
+	char self[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", self))
+		return kfd_fail(-errno, "find hrx-probe's own directory");
+	snprintf(host->prefix, sizeof(host->prefix), "%s", dirname(dirname(self)));
+	return 0;
+}
+
+/* Sets *as_plugin if only GGML_BACKEND_PATH reaches the program's ggml. */
+static int ask_with_library(struct host *host, bool *as_plugin)
+{
+	char library[PATH_MAX + 32], *others = strdup(getenv("LD_PRELOAD") ?: ""), *preloads = NULL;
+
+	snprintf(library, sizeof(library), "%s/lib/libhrx-kfd.so", host->prefix);
+
+	int err = access(library, R_OK) ? kfd_fail(-errno, "find ../lib/libhrx-kfd.so") : 0;
+
+	if (!err && (!others || asprintf(&preloads, "%s:%s", others, library) < 0))
+		err = kfd_fail(-ENOMEM, "set LD_PRELOAD");
+	setenv("GGML_HRX_LOG", "1", true);
+	if (!err)
+		err = ask(host, "LD_PRELOAD", preloads);
+	*as_plugin = !err && !strstr(host->output, LIBRARY_SAYS);
+	if (*as_plugin) {
+		setenv("LD_PRELOAD", others, true);
+		err = ask(host, "GGML_BACKEND_PATH", library);
+	}
+	free(others);
+	free(preloads);
+	return err;
+}
+
+/* Returns whether the program has our device, and gives its name. */
+static bool report_attachment(const struct host *host, char device[LINE_BYTES])
+{
+	char line[LINE_BYTES];
+
+	if (library_says(host, "this ggml is not understood", line)) {
+		report_item(FAILED, "abi", NULL, "%s", line);
+		return false;
+	}
+
+	bool added = library_says(host, "HRX", device);
+
+	if (!added && !library_says(host, "no HRX0", line)) {
+		report_item(FAILED, "abi", NULL, "%s",
+			    strstr(host->output, "Available devices")
+				    ? "its ggml is linked in and hidden from the library: rebuild "
+				      "llama.cpp with -DBUILD_SHARED_LIBS=ON"
+				    : "it does not answer --list-devices: name llama-cli, "
+				      "llama-server or llama-bench");
+		return false;
+	}
+	report_item(PASSED, "abi", NULL, "the library understands this ggml");
+	if (!added)
+		report_item(FAILED, "device", NULL, "%s", line);
+	device[strcspn(device, " ")] = '\0';
+	return added;
+}
+
+static void report_choice(const struct host *host, const char *device, bool as_plugin)
+{
+	const char *prefix = host->request->anonymous ? "PREFIX" : host->prefix;
+	char line[LINE_BYTES];
+	/* Only a preloaded library can move its device to the front. */
+	bool shadowed = as_plugin && library_says(host, "the same GPU is", line);
+	bool rivalled = shadowed || library_says(host, "another GPU is", line);
+
+	if (rivalled)
+		report_item(FACT, "device", json_pack("{sb}", "wins", false),
+			    "%s, which llama.cpp will use %s %s unless told", line,
+			    shadowed ? "instead of" : "as well as", device);
+	else
+		report_item(PASSED, "device", json_pack("{sb}", "wins", true),
+			    "llama.cpp will choose %s", device);
+	report_item(FACT, "command", NULL, "%s%s%s %s%s%s -m MODEL.gguf",
+		    as_plugin ? "GGML_BACKEND_PATH=" : "", prefix,
+		    as_plugin ? "/lib/libhrx-kfd.so" : "/bin/hrx-run", host->name,
+		    rivalled ? " --device " : "", rivalled ? device : "");
+}
+
+void probe_host(const struct request *request)
+{
+	static struct host host;
+	const char *slash = strrchr(request->operand, '/');
+	char device[LINE_BYTES] = "";
+	bool as_plugin = false;
+
+	host.request = request;
+	host.name = request->anonymous && slash ? slash + 1 : request->operand;
+	report_section("host");
+	if (!report_error("program", find_prefix(&host)
+					     ?: report_linkage(&host)
+						     ?: ask_with_library(&host, &as_plugin)) &&
+	    report_attachment(&host, device))
+		report_choice(&host, device, as_plugin);
+}

@@ -1,0 +1,15 @@
+/* Parts of small models, with their nodes in the order that llama.cpp gives them. */
+#ifndef PROBE_LAYERS_H
+#define PROBE_LAYERS_H
+
+#include "dispatch/exam.h"
+
+struct layer {
+	const char *name;
+	void (*set)(struct exam *exam, uint64_t tokens);
+};
+
+/* Ended by one without a name. */
+extern const struct layer layers[];
+
+#endif

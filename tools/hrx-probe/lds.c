@@ -1,0 +1,257 @@
+/* The local data share: is it right, how fast is it, and what do the kernels take of it. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dispatch/ops/ops.h"
+#include "dispatch/settings.h"
+#include "kfd/util.h"
+#include "tools/hrx-probe/rig.h"
+
+#define WAVE_THREADS 32
+#define SIMDS_PER_WGP 4
+#define VGPR_BLOCKS_PER_SIMD 64
+#define LDS_BYTES_PER_WGP (128 * KIB)
+#define LDS_STEP_BYTES KIB /* as AMD's guide has it */
+#define SMALLEST_REQUEST_BYTES 512
+
+/* What a workgroup takes. */
+struct footprint {
+	uint32_t vgprs, lds_bytes, threads;
+};
+
+static uint32_t group_lds_bytes(void)
+{
+	return gpu_device()->node.lds_size_in_kb * KIB;
+}
+
+static int measure_step(struct rig *rig)
+{
+	const struct rig_launch launch = { .kernel = "probe_lds_size",
+					   .groups = 1,
+					   .lds_bytes = SMALLEST_REQUEST_BYTES };
+	int err = rig_encode(rig, &launch, KFD_UNTIMED);
+
+	if (!err)
+		err = rig_run(rig);
+	if (!err)
+		report_item(FACT, "size",
+			    json_pack("{sisi}", "bytes", group_lds_bytes(), "step_bytes",
+				      rig->words[0][0]),
+			    "%u bytes for a workgroup; one that asks for %d gets %u",
+			    group_lds_bytes(), SMALLEST_REQUEST_BYTES, rig->words[0][0]);
+	return report_error("size", err);
+}
+
+static int test_pattern(struct rig *rig, uint32_t bytes)
+{
+	const struct rig_launch launch = {
+		.kernel = "probe_lds_pattern",
+		.groups = by_machine(RIG_GROUPS_PER_CU * rig->cu_count, 4),
+		.lds_bytes = bytes,
+		.count = bytes / sizeof(uint32_t),
+		.value = by_machine(64, 2),
+	};
+	char name[32];
+	int err = rig_encode(rig, &launch, KFD_UNTIMED);
+
+	snprintf(name, sizeof(name), "pattern %u KiB", (unsigned)(bytes / KIB));
+	if (!err)
+		err = rig_run(rig);
+	if (!err &&
+	    rig_wrong_words(rig, launch.groups, launch.count / PROBE_THREADS * launch.value))
+		err = kfd_explain(-EBADMSG, "threads did not read from LDS what their group wrote");
+	if (!err)
+		report_item(PASSED, name, NULL, "%u groups kept their own words across %u barriers",
+			    launch.groups, 2 * launch.value);
+	return report_error(name, err);
+}
+
+/* The first stride sets *unit_ns. */
+static int time_stride(struct rig *rig, uint32_t stride, double *unit_ns)
+{
+	const struct rig_launch launch = {
+		.kernel = "probe_lds_stride",
+		.groups = by_machine(4, 1) * rig->cu_count,
+		.lds_bytes = STRIDE_LDS_BYTES,
+		.count = by_machine(1024, 32),
+		.value = stride,
+	};
+	double reads_per_cu = (double)launch.groups / rig->cu_count * PROBE_THREADS / WAVE_THREADS *
+			      launch.count * STRIDE_READS;
+	char name[32];
+	double ns = 0;
+	int err = rig_encode(rig, &launch, KFD_TIME_WHOLE);
+
+	snprintf(name, sizeof(name), "stride %u", stride);
+	if (!err)
+		err = rig_time(rig, &ns);
+	if (!err && rig_wrong_words(rig, launch.groups, launch.count * STRIDE_READS))
+		err = kfd_explain(-EBADMSG, "the words read from LDS have the wrong sum");
+	if (err)
+		return report_error(name, err);
+	if (!*unit_ns)
+		*unit_ns = ns;
+	report_timing(GPU_CLOCK, name,
+		      json_pack("{sfsf}", "ns", ns / reads_per_cu, "ratio", ns / *unit_ns),
+		      "%5.2f ns for a wave's read on a CU, %.1f times stride 1", ns / reads_per_cu,
+		      ns / *unit_ns);
+	return 0;
+}
+
+static uint32_t waves_by_registers(uint32_t vgprs)
+{
+	const struct kfd_node *node = &gpu_device()->node;
+
+	return min_u64(node->max_waves_per_simd,
+		       VGPR_BLOCKS_PER_SIMD /
+			       div_up(vgprs, node->chip->vgprs_per_simd / VGPR_BLOCKS_PER_SIMD));
+}
+
+static uint32_t groups_by_lds(uint32_t bytes)
+{
+	return LDS_BYTES_PER_WGP / align_up(max_u64(bytes, 1), LDS_STEP_BYTES);
+}
+
+static void report_footprint(const char *name, struct footprint group)
+{
+	uint32_t group_waves = div_up(group.threads, WAVE_THREADS);
+	uint32_t groups = min_u64(groups_by_lds(group.lds_bytes),
+				  SIMDS_PER_WGP * waves_by_registers(group.vgprs) / group_waves);
+	uint32_t waves = groups * group_waves / SIMDS_PER_WGP;
+
+	report_item(FACT, name,
+		    json_pack("{sisisi}", "vgprs", group.vgprs, "lds_bytes", group.lds_bytes,
+			      "waves", waves),
+		    "%3u VGPRs, %5u bytes of LDS: %2u waves on a SIMD", group.vgprs,
+		    group.lds_bytes, waves);
+}
+
+/* A descriptor does not hold the size of a group, so the two limits stand side by side. */
+static void list_kernel(const struct kfd_code *code, const char *name)
+{
+	struct kfd_kernel kernel;
+
+	if (report_error(name, kfd_code_kernel(code, name, &kernel)))
+		return;
+
+	uint32_t waves = waves_by_registers(kernel.vgprs), groups = groups_by_lds(kernel.lds_bytes);
+
+	report_item(FACT, name,
+		    json_pack("{sisisisi}", "vgprs", kernel.vgprs, "waves", waves, "lds_bytes",
+			      kernel.lds_bytes, "groups", groups),
+		    "%3u VGPRs allow %2u waves on a SIMD; %5u bytes of LDS, %3u groups on a WGP",
+		    kernel.vgprs, waves, kernel.lds_bytes, groups);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(a, b);
+}
+
+static void list_kernels(const struct kfd_code *code)
+{
+	char (*names)[64] = calloc(code->symbol_count, sizeof(*names));
+	size_t count = 0;
+
+	if (!names) {
+		report_error("all", kfd_fail(-ENOMEM, "list the kernels"));
+		return;
+	}
+	for (size_t i = 0; i < code->symbol_count; i++) {
+		const char *symbol = code->names + code->symbols[i].st_name;
+		const char *suffix = strstr(symbol, ".kd");
+
+		if (suffix)
+			snprintf(names[count++], sizeof(*names), "%.*s", (int)(suffix - symbol),
+				 symbol);
+	}
+	qsort(names, count, sizeof(*names), compare_names);
+	for (size_t i = 0; i < count; i++)
+		list_kernel(code, names[i]);
+	free(names);
+}
+
+/* Asks the planner what it would launch for one token.  Nothing runs, so any address serves. */
+static int matvec_footprint(struct rig *rig, const struct format *format, struct footprint *group)
+{
+	const uint64_t side = 4096, apart = UINT64_C(1) << 32;
+	const struct node node = {
+		.op = op_find("MUL_MAT"),
+		.name = format->name,
+		.out = tensor_packed(&format_f32, apart, side, 1, 1),
+		.src = { tensor_packed(format, 2 * apart, side, side, 1),
+			 tensor_packed(&format_f32, 3 * apart, side, 1, 1) },
+	};
+	int err = rig_plan(rig, &node, 1);
+
+	if (err)
+		return err;
+
+	const struct kfd_dispatch *last = &rig->stream.plan.dispatches[rig->stream.plan.count - 1];
+
+	*group = (struct footprint){ last->kernel->vgprs, last->kernel->lds_bytes + last->lds_bytes,
+				     last->threads };
+	return 0;
+}
+
+/* Gate and up in one launch: the larger register file, and both codebooks unless they are one. */
+static int list_pair(struct rig *rig, const struct format *gate, const struct format *up)
+{
+	struct footprint both = { 0 }, second = { 0 };
+	char name[48];
+	int err = matvec_footprint(rig, gate, &both);
+
+	if (!err)
+		err = matvec_footprint(rig, up, &second);
+	snprintf(name, sizeof(name), gate == up ? "%s" : "%s + %s", gate->name, up->name);
+	if (report_error(name, err))
+		return err;
+	both.vgprs = max_u64(both.vgprs, second.vgprs);
+	if (gate->codebook != up->codebook)
+		both.lds_bytes += codebook_bytes(up->codebook);
+	report_footprint(name, both);
+	return 0;
+}
+
+static void list_codebooks(struct rig *rig)
+{
+	int err = 0;
+
+	for (const struct format *const *gate = formats; *gate; gate++)
+		for (const struct format *const *up = gate; !err && *up; up++)
+			if ((*gate)->codebook && (*up)->codebook)
+				err = list_pair(rig, *gate, *up);
+}
+
+static int test_lds(struct rig *rig)
+{
+	const uint32_t sizes[] = { KIB, 5 * KIB, 21 * KIB, group_lds_bytes() };
+	const uint32_t strides[] = { 1, 0, 2, 4, 8, 16, 32, LARGEST_STRIDE };
+	double unit_ns = 0;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(sizes); i++)
+		err = test_pattern(rig, sizes[i]);
+	if (!err)
+		err = measure_step(rig);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(strides); i++)
+		err = time_stride(rig, strides[i], &unit_ns);
+	return err;
+}
+
+void probe_lds(const struct request *request)
+{
+	static struct rig rig;
+
+	report_section("lds");
+	if (report_error("queue", rig_open(&rig, settings()->queue.aql, request->deadline_s)))
+		return;
+	if (!test_lds(&rig)) {
+		report_static_section("kernels");
+		list_kernels(&rig.stream.kernels.code);
+		report_static_section("codebooks");
+		list_codebooks(&rig);
+	}
+	rig_close(&rig);
+}

@@ -1,0 +1,324 @@
+/* Each queue protocol, step by step. */
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "kfd/util.h"
+#include "tools/hrx-probe/files.h"
+#include "tools/hrx-probe/rig.h"
+
+#define KFD_PROCESSES "/sys/class/kfd/kfd/proc"
+#define MAX_SAMPLES 1000
+#define CHAIN_LENGTH 64
+#define SHORTEST_RELAY 2
+#define STRESS_GROUPS_PER_CU 2
+#define FIRST_EVENT_AGE 1
+
+struct trial {
+	struct rig rig;
+	bool aql;
+	uint32_t deadline_s;
+	char step[32]; /* the name of the item in hand */
+};
+
+/* A call into the driver takes no timeout, so a timer's thread ends the report in its place. */
+static void give_up(union sigval value)
+{
+	const struct trial *trial = value.sival_ptr;
+
+	report_item(FAILED, trial->step, NULL, "the driver did not answer in %u s: see dmesg",
+		    trial->deadline_s);
+	_exit(report_end());
+}
+
+static int watch(struct trial *trial, int (*call)(struct trial *trial))
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD,
+				  .sigev_notify_function = give_up,
+				  .sigev_value.sival_ptr = trial };
+	timer_t timer;
+
+	if (timer_create(CLOCK_MONOTONIC, &event, &timer))
+		return kfd_fail(-errno, "set a deadline");
+	timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = trial->deadline_s }, NULL);
+
+	int err = call(trial);
+
+	timer_delete(timer);
+	return err;
+}
+
+static int pass(const struct trial *trial, int err, const char *text)
+{
+	if (!err)
+		report_item(PASSED, trial->step, NULL, "%s", text);
+	return err;
+}
+
+static int open_rig(struct trial *trial)
+{
+	return rig_open(&trial->rig, trial->aql, trial->deadline_s);
+}
+
+static int close_rig(struct trial *trial)
+{
+	rig_close(&trial->rig);
+	return 0;
+}
+
+static int create(struct trial *trial)
+{
+	return pass(trial, watch(trial, open_rig), "the driver made a queue");
+}
+
+static int destroy(struct trial *trial)
+{
+	return pass(trial, watch(trial, close_rig), "the driver took the queue back");
+}
+
+static int dispatch(struct trial *trial)
+{
+	struct rig *rig = &trial->rig;
+	int err = rig_encode_relay(rig, 1, SHORTEST_RELAY, KFD_UNTIMED);
+
+	if (!err)
+		err = rig_run(rig);
+	if (!err && rig_wrong_words(rig, 1, SHORTEST_RELAY))
+		err = kfd_explain(-EBADMSG, "the work finished, but its result is wrong");
+	return pass(trial, err, "two kernels ran, with the right result");
+}
+
+/* The first dispatch has asked for an interrupt, which ages the event. */
+static int await_signal(struct trial *trial)
+{
+	struct kfd_events *events = &trial->rig.stream.queue.events;
+	int err = 0;
+
+	if (events->age == FIRST_EVENT_AGE)
+		err = kfd_events_sleep(gpu_device(), events, trial->deadline_s * 1000);
+	if (!err && events->age == FIRST_EVENT_AGE)
+		err = kfd_explain(-ETIMEDOUT,
+				  "no interrupt told of finished work in %u s, so each token would "
+				  "wait for a poll: look for amdgpu errors in dmesg",
+				  trial->deadline_s);
+	return pass(trial, err, "an interrupt told of the finished work");
+}
+
+/* The buckets end at these multiples of the median; one more takes the rest. */
+static void report_samples(const struct trial *trial, enum clock clock, double *us, size_t count)
+{
+	static const double edges[] = { 0.9, 1.1, 2, 4 };
+	json_t *histogram = json_array();
+	char text[128] = "";
+	size_t taken = 0;
+
+	sort_samples(us, count);
+
+	double median = us[count / 2], p99 = us[count * 99 / 100];
+
+	for (size_t i = 0; i <= ARRAY_SIZE(edges); i++) {
+		double top = i < ARRAY_SIZE(edges) ? edges[i] * median : us[count - 1];
+		size_t first = taken, length = strlen(text);
+
+		while (taken < count && us[taken] <= top)
+			taken++;
+		if (taken == first)
+			continue;
+		json_array_append_new(histogram, json_pack("{sfsi}", "up_to_us", top, "count",
+							   (int)(taken - first)));
+		snprintf(text + length, sizeof(text) - length, "%s%zu up to %.2f",
+			 length ? ", " : "", taken - first, top);
+	}
+	report_timing(
+		clock, trial->step,
+		json_pack("{sfsfso}", "median_us", median, "p99_us", p99, "histogram", histogram),
+		"median %.2f us, p99 %.2f (%s)", median, p99, text);
+}
+
+static int time_round_trips(struct trial *trial)
+{
+	const struct rig_launch launch = { .kernel = "probe_relay",
+					   .groups = 1,
+					   .count = PROBE_THREADS,
+					   .from = kfd_address(trial->rig.words[1]) };
+	size_t count = by_machine(MAX_SAMPLES, 20);
+	double us[MAX_SAMPLES];
+	int err = rig_encode(&trial->rig, &launch, KFD_UNTIMED);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		uint64_t start = monotonic_ns();
+
+		err = rig_run(&trial->rig);
+		us[i] = (double)(monotonic_ns() - start) / 1e3;
+	}
+	if (!err)
+		report_samples(trial, HOST_CLOCK, us, count);
+	return err;
+}
+
+static int time_chains(struct trial *trial)
+{
+	size_t count = by_machine(MAX_SAMPLES, 4);
+	double us[MAX_SAMPLES];
+	int err = rig_encode_relay(&trial->rig, 1, CHAIN_LENGTH, KFD_TIME_WHOLE);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		err = rig_run(&trial->rig);
+		us[i] = rig_ns(&trial->rig) / 1e3 / CHAIN_LENGTH;
+	}
+	if (!err)
+		report_samples(trial, GPU_CLOCK, us, count);
+	return err;
+}
+
+static int stress_barrier(struct trial *trial)
+{
+	struct rig *rig = &trial->rig;
+	uint32_t groups = STRESS_GROUPS_PER_CU * rig->cu_count;
+	uint32_t length = by_machine(4000, 8), runs = by_machine(50, 2);
+	int err = rig_encode_relay(rig, groups, length, KFD_UNTIMED);
+
+	for (uint32_t run = 1; !err && run <= runs; run++) {
+		err = rig_run(rig);
+		if (!err && rig_wrong_words(rig, groups, run * length))
+			err = kfd_explain(
+				-EBADMSG,
+				"a kernel read stale data within %u dependent dispatches: "
+				"try again with GGML_HRX_FULL_FLUSH=1, and keep that if it helps",
+				run * length);
+	}
+	if (!err)
+		report_item(PASSED, trial->step, json_pack("{si}", "dispatches", runs * length),
+			    "no stale read in %u dependent dispatches of %u groups", runs * length,
+			    groups);
+	return err;
+}
+
+static double thread_cpu_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+/* On the barrier's commands, which take about as long as a token. */
+static int time_waiting(struct trial *trial)
+{
+	int runs = (int)by_machine(20, 1), err = 0;
+	double cpu_us = thread_cpu_us();
+	uint64_t start = monotonic_ns();
+
+	for (int run = 0; !err && run < runs; run++)
+		err = rig_run(&trial->rig);
+	cpu_us = (thread_cpu_us() - cpu_us) / runs;
+
+	double wall_us = (double)(monotonic_ns() - start) / 1e3 / runs;
+
+	if (!err)
+		report_timing(
+			HOST_CLOCK, trial->step,
+			json_pack("{sfsf}", "cpu_us", cpu_us, "wait_us", wall_us),
+			"%.0f us of CPU to submit and wait for %.0f us of work, %.1f%% of a core",
+			cpu_us, wall_us, 100 * cpu_us / wall_us);
+	return err;
+}
+
+static const struct {
+	const char *name;
+	int (*run)(struct trial *trial);
+} steps[] = {
+	{ "create", create },
+	{ "dispatch", dispatch },
+	{ "signal", await_signal },
+	{ "round trip", time_round_trips },
+	{ "dependent dispatch", time_chains },
+	{ "barrier", stress_barrier },
+	{ "waiting", time_waiting },
+	{ "destroy", destroy },
+};
+
+static void try_protocol(bool aql, uint32_t deadline_s)
+{
+	static struct trial trial;
+	bool created = false;
+	int err = 0;
+
+	trial = (struct trial){ .aql = aql, .deadline_s = deadline_s };
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		snprintf(trial.step, sizeof(trial.step), "%s %s", aql ? "aql" : "pm4",
+			 steps[i].name);
+		if (err && !(created && steps[i].run == destroy))
+			report_item(SKIPPED, trial.step, NULL, "not run after a failure");
+		else
+			err = report_error(trial.step, steps[i].run(&trial));
+		created |= !err;
+	}
+}
+
+static unsigned count_entries(const char *path)
+{
+	DIR *directory = opendir(path);
+	unsigned count = 0;
+
+	if (!directory)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		count += *entry->d_name != '.';
+	closedir(directory);
+	return count;
+}
+
+/* Before ours exist: in a container, the list has our process under a number that we cannot know.
+ */
+static void report_neighbours(void)
+{
+	DIR *directory = opendir(KFD_PROCESSES);
+	unsigned processes = 0, queues = 0;
+	uint64_t evicted_ms = 0;
+	char path[PATH_MAX];
+
+	if (!directory) {
+		report_item(FACT, "other processes", NULL, "unknown: cannot list " KFD_PROCESSES);
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		snprintf(path, sizeof(path), KFD_PROCESSES "/%s/queues", entry->d_name);
+
+		unsigned count = *entry->d_name == '.' ? 0 : count_entries(path);
+
+		processes += count > 0;
+		queues += count;
+		snprintf(path, sizeof(path), KFD_PROCESSES "/%s/stats_%u/evicted_ms", entry->d_name,
+			 gpu_device()->node.gpu_id);
+		evicted_ms += file_number(path, "", 0);
+	}
+	closedir(directory);
+	report_item(FACT, "other processes",
+		    json_pack("{sisisI}", "processes", processes, "queues", queues, "evicted_ms",
+			      (json_int_t)evicted_ms),
+		    "%u with %u queues, evicted for %" PRIu64 " ms%s", processes, queues,
+		    evicted_ms, queues ? ": they share the GPU, and disturb the times below" : "");
+}
+
+static void report_evictions(void)
+{
+	uint64_t ms = kfd_topology_evicted_ms(&gpu_device()->node);
+
+	report_item(FACT, "evictions", json_pack("{sI}", "evicted_ms", (json_int_t)ms),
+		    "the driver held our queues back for %" PRIu64 " ms%s", ms,
+		    ms ? ": leave more memory free" : "");
+}
+
+void probe_queue(const struct request *request)
+{
+	report_section("queue");
+	report_neighbours();
+	try_protocol(false, request->deadline_s);
+	try_protocol(true, request->deadline_s);
+	report_evictions();
+}

@@ -1,0 +1,54 @@
+/* What the commands find, printed as it comes or collected as JSON. */
+#ifndef PROBE_REPORT_H
+#define PROBE_REPORT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+enum exit_status {
+	ALL_WELL,
+	CHECK_FAILED,
+	BAD_USAGE,
+	NO_GPU,
+};
+
+enum outcome {
+	FACT,
+	PASSED,
+	SKIPPED, /* which is not a pass */
+	FAILED,
+	UNUSABLE,
+};
+
+/* What a timing was read from. */
+enum clock {
+	GPU_CLOCK,
+	HOST_CLOCK,
+};
+
+void report_begin(bool json, bool brief);
+void report_section(const char *name);
+
+/* Its facts follow from the version and the chip, so a brief text leaves them out. */
+void report_static_section(const char *name);
+
+/* name is unique in its section.  Takes values, an object or NULL, which only JSON shows. */
+void report_item(enum outcome outcome, const char *name, json_t *values, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/* A fact that is labelled with where its times come from. */
+void report_timing(enum clock clock, const char *name, json_t *values, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/* If err is not 0, a failure with the message in kfd_error.  Returns err. */
+int report_error(const char *name, int err);
+
+/* Text from outside, as valid JSON and harmless to a terminal. */
+json_t *report_text(const char *text);
+
+bool report_all_well(void);
+
+/* Prints the verdict. */
+enum exit_status report_end(void);
+
+#endif

@@ -1,0 +1,163 @@
+#include "tools/hrx-probe/rig.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/settings.h"
+#include "kfd/util.h"
+
+#define TIMED_RUNS 9
+
+extern const char probe_gpu_code[];
+
+int rig_open(struct rig *rig, bool aql, uint32_t deadline_s)
+{
+	const struct kfd_queue_options options = { .aql = aql,
+						   .full_flush = settings()->queue.full_flush,
+						   .timeout_s = deadline_s };
+	struct kfd_dev *dev = gpu_device();
+	size_t words = (size_t)dev->node.cu_count * RIG_GROUPS_PER_CU * PROBE_THREADS;
+
+	*rig = (struct rig){ .cu_count = dev->node.cu_count };
+
+	int err = stream_open(dev, &options, &rig->stream);
+
+	if (err)
+		return err;
+	err = kfd_code_load(dev, probe_gpu_code, &rig->code);
+	if (!err)
+		err = kfd_bo_create(dev, KFD_MEMORY_SHARED,
+				    KFD_PAGE_BYTES + 2 * words * sizeof(uint32_t), &rig->memory);
+	if (err) {
+		rig_close(rig);
+		return err;
+	}
+	rig->args = rig->memory.base;
+	rig->words[0] = (uint32_t *)((char *)rig->memory.base + KFD_PAGE_BYTES);
+	rig->words[1] = rig->words[0] + words;
+	return 0;
+}
+
+void rig_close(struct rig *rig)
+{
+	stream_close(&rig->stream);
+	stream_release(&rig->stream, &rig->commands);
+	kfd_bo_destroy(gpu_device(), &rig->memory);
+	kfd_code_unload(gpu_device(), &rig->code);
+}
+
+/* The dispatches take the two sets of arguments in turn, and each waits for the one before. */
+static int encode_chain(struct rig *rig, const struct rig_launch *launch, uint32_t length,
+			enum kfd_timing timing)
+{
+	static struct kfd_dispatch chain[KFD_BATCH_DISPATCHES];
+	int err = kfd_code_kernel(&rig->code, launch->kernel, &rig->kernel);
+
+	if (err)
+		return err;
+	for (uint32_t i = 0; i < length && i < ARRAY_SIZE(chain); i++)
+		chain[i] = (struct kfd_dispatch){
+			.kernel = &rig->kernel,
+			.args = kfd_address(&rig->args[i % 2]),
+			.groups = { launch->groups, 1, 1 },
+			.threads = PROBE_THREADS,
+			.lds_bytes = launch->lds_bytes,
+			.barrier = true,
+		};
+	memset(rig->words[0], 0, rig->memory.size - KFD_PAGE_BYTES);
+	rig->commands.batch.timing = timing;
+	return kfd_batch_encode(&rig->stream.queue, chain, length, &rig->commands.batch);
+}
+
+int rig_encode(struct rig *rig, const struct rig_launch *launch, enum kfd_timing timing)
+{
+	rig->args[0] = (struct probe_args){ kfd_address(rig->words[0]), launch->from, launch->count,
+					    launch->value };
+	return encode_chain(rig, launch, 1, timing);
+}
+
+int rig_encode_relay(struct rig *rig, uint32_t groups, uint32_t length, enum kfd_timing timing)
+{
+	for (int i = 0; i < 2; i++)
+		rig->args[i] = (struct probe_args){ .to = kfd_address(rig->words[!i]),
+						    .from = kfd_address(rig->words[i]),
+						    .count = groups * PROBE_THREADS };
+	return encode_chain(rig, &(struct rig_launch){ .kernel = "probe_relay", .groups = groups },
+			    length, timing);
+}
+
+struct graph {
+	const struct node *nodes;
+	size_t count;
+};
+
+static int plan_nodes(struct plan *plan, const void *work)
+{
+	const struct graph *graph = work;
+
+	return plan_graph(plan, graph->nodes, graph->count);
+}
+
+int rig_plan(struct rig *rig, const struct node *nodes, size_t count)
+{
+	return stream_plan(&rig->stream, plan_nodes, &(struct graph){ nodes, count });
+}
+
+int rig_encode_nodes(struct rig *rig, const struct node *nodes, size_t count)
+{
+	int err = rig_plan(rig, nodes, count);
+
+	rig->commands.batch.timing = KFD_TIME_WHOLE;
+	return err ? err : stream_record(&rig->stream, &rig->commands);
+}
+
+int rig_run(struct rig *rig)
+{
+	int err = kfd_queue_submit(&rig->stream.queue, &rig->commands.batch);
+
+	return err ? err : stream_wait(&rig->stream);
+}
+
+double rig_ns(const struct rig *rig)
+{
+	return (double)kfd_batch_ns(gpu_device(), &rig->commands.batch, 0);
+}
+
+int rig_time(struct rig *rig, double *ns)
+{
+	size_t runs = by_machine(TIMED_RUNS, 1);
+	double samples[TIMED_RUNS];
+
+	for (size_t i = 0; i < runs; i++) {
+		int err = rig_run(rig);
+
+		if (err)
+			return err;
+		samples[i] = rig_ns(rig);
+	}
+	sort_samples(samples, runs);
+	*ns = samples[runs / 2];
+	return *ns ? 0 : kfd_explain(-ENODATA, "the GPU's clock stands still");
+}
+
+size_t rig_wrong_words(const struct rig *rig, uint32_t groups, uint32_t expected)
+{
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < (size_t)groups * PROBE_THREADS; i++)
+		wrong += rig->words[0][i] != expected;
+	return wrong;
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+	double first = *(const double *)a, second = *(const double *)b;
+
+	return (first > second) - (first < second);
+}
+
+void sort_samples(double *samples, size_t count)
+{
+	qsort(samples, count, sizeof(*samples), compare_samples);
+}

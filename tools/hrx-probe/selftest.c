@@ -1,0 +1,210 @@
+/* Known answers for each format and path, for attention, and for the layers that get fused. */
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "dispatch/settings.h"
+#include "kfd/util.h"
+#include "tools/hrx-probe/answers.h"
+#include "tools/hrx-probe/layers.h"
+#include "tools/hrx-probe/rig.h"
+
+#define EXAM_BYTES (8 * MIB)
+#define MAX_CHECKS 128
+
+/* One line of the report.  It sets an exam for each of its counts of tokens. */
+struct check {
+	char name[32];
+	void (*set)(struct exam *exam, const struct check *check, uint64_t tokens);
+	const uint64_t *tokens; /* ended by 0 */
+	double bound;
+	const struct format *format;
+	uint64_t k_values, v_values;
+	const struct layer *layer;
+};
+
+/* One count for each width of matvec and each tile of WMMA, most with a part left over. */
+static const uint64_t product_tokens[] = { 1, 2, 3, 7, 13, 30, 61, 125, 0 };
+static const uint64_t step_and_prompt[] = { 1, 19, 0 };
+static const uint64_t layer_tokens[] = { 1, 3, 19, 0 };
+
+static void set_products(struct exam *exam, const struct check *check, uint64_t tokens)
+{
+	const uint64_t rows = 37, values = tokens < 16 ? 1280 : 512;
+	struct tensor weights = exam_weights(exam, check->format, values, rows, 1);
+
+	exam_product(exam, weights, exam_activations(exam, values, tokens, 1));
+	if (tokens == 3)
+		answer_get_rows(exam, weights, answer_indices(exam, &format_i32, tokens, 1, rows));
+}
+
+static void set_attention(struct exam *exam, const struct check *check, uint64_t tokens)
+{
+	const uint64_t cells = 75, kv_heads = 2, heads = 4;
+	struct tensor q = exam_activations(exam, check->k_values, tokens, heads);
+	struct tensor k = exam_weights(exam, check->format, check->k_values, cells, kv_heads);
+
+	answer_attention(exam, q, k,
+			 exam_weights(exam, check->format, check->v_values, cells, kv_heads));
+}
+
+static void set_layer(struct exam *exam, const struct check *check, uint64_t tokens)
+{
+	check->layer->set(exam, tokens);
+}
+
+static struct check attention_check(const struct format *format, unsigned k_values,
+				    unsigned v_values)
+{
+	double bound = format == &format_bf16 ? EXAM_QUANTIZED : EXAM_ROUNDED;
+	struct check check = { "",     set_attention, step_and_prompt, bound,
+			       format, k_values,      v_values,        NULL };
+
+	snprintf(check.name, sizeof(check.name), "attention %u/%u %s", k_values, v_values,
+		 format->name);
+	return check;
+}
+
+/* Ended by a check without a name. */
+static const struct check *list_checks(void)
+{
+	static const struct format *const caches[] = { &format_bf16,  &format_q8_0, &format_q5_1,
+						       &format_q5_0,  &format_q4_1, &format_q4_0,
+						       &format_iq4_nl };
+	static struct check checks[MAX_CHECKS];
+	struct check *check = checks;
+
+	for (const struct format *const *format = formats; *format; format++, check++) {
+		*check = (struct check){ "", set_products, product_tokens, EXAM_ROUNDED,
+					 .format = *format };
+		snprintf(check->name, sizeof(check->name), "format %s", (*format)->name);
+	}
+#define HEAD(k, v, slices, waves) *check++ = attention_check(&format_f16, k, v);
+#include "asm/attention/heads.def"
+#undef HEAD
+	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
+		*check++ = attention_check(caches[i], 64, 64);
+	for (const struct layer *layer = layers; layer->name; layer++, check++) {
+		*check = (struct check){ "", set_layer, layer_tokens, EXAM_QUANTIZED,
+					 .layer = layer };
+		snprintf(check->name, sizeof(check->name), "layer %s", layer->name);
+	}
+	return checks;
+}
+
+bool selftest_has(const char *part)
+{
+	for (const struct check *check = list_checks(); *check->name; check++)
+		if (strcasestr(check->name, part))
+			return true;
+	return false;
+}
+
+struct session {
+	struct exam exam;
+	struct rig rig; /* only plans, to learn what the library's own queue will run */
+	json_t *fusions; /* a set of the names of those that have passed */
+	bool broken; /* the GPU gives no more answers */
+};
+
+static int note_coverage(struct session *session, json_t *kernels, json_t *fusions)
+{
+	const struct plan *plan = &session->rig.stream.plan;
+	int err = rig_plan(&session->rig, session->exam.nodes, session->exam.count);
+
+	for (size_t i = 0; !err && i < plan->count; i++)
+		json_object_set_new(kernels, plan->dispatches[i].kernel->name, json_true());
+	for (size_t i = 0; !err && i < plan->step_count; i++)
+		if (plan->steps[i].fusion && !plan->steps[i].refusal)
+			json_object_set_new(fusions, plan->steps[i].fusion, json_true());
+	return err;
+}
+
+static json_t *list_names(json_t *set)
+{
+	json_t *names = json_array();
+
+	for (void *at = json_object_iter(set); at; at = json_object_iter_next(set, at))
+		json_array_append_new(names, json_string(json_object_iter_key(at)));
+	return names;
+}
+
+static void run_check(struct session *session, const struct check *check)
+{
+	json_t *kernels = json_object(), *fusions = json_object();
+	struct exam *exam = &session->exam;
+	const uint64_t *tokens;
+	double worst = 0;
+	int err = 0;
+
+	for (tokens = check->tokens; !err && *tokens; tokens++) {
+		exam_clear(exam);
+		check->set(exam, check, *tokens);
+		err = exam_run(exam, check->bound) ?: note_coverage(session, kernels, fusions);
+		worst = fmax(worst, exam->worst);
+	}
+	if (err) {
+		report_item(FAILED, check->name, NULL, "with %u tokens, %s", (unsigned)tokens[-1],
+			    kfd_error());
+		session->broken = err != -EBADMSG;
+	} else {
+		report_item(PASSED, check->name,
+			    json_pack("{sfsoso}", "error", worst, "kernels", list_names(kernels),
+				      "fusions", list_names(fusions)),
+			    "right, with a mean squared error of %.0e", worst);
+		json_object_update(session->fusions, fusions);
+	}
+	json_decref(kernels);
+	json_decref(fusions);
+}
+
+static void report_fusions(const struct session *session)
+{
+	static const char *const names[] = {
+#define FUSION(name, ...) #name,
+#include "dispatch/fusions/fusions.def"
+#undef FUSION
+	};
+	char item[48];
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		snprintf(item, sizeof(item), "fusion %s", names[i]);
+		if (json_object_get(session->fusions, names[i]))
+			report_item(PASSED, item, NULL, "ran in a layer that is right");
+		else if (session->rig.stream.plan.disabled_fusions >> i & 1)
+			report_item(FACT, item, NULL, "turned off by GGML_HRX_DISABLE_DISPATCH");
+		else
+			report_item(FACT, item, NULL, "not checked: no layer that passed has it");
+	}
+}
+
+static void run_checks(struct session *session, const char *part)
+{
+	for (const struct check *check = list_checks(); *check->name; check++) {
+		if (part && !strcasestr(check->name, part))
+			continue;
+		if (session->broken)
+			report_item(SKIPPED, check->name, NULL, "not run after a failure");
+		else
+			run_check(session, check);
+	}
+	if (!part)
+		report_fusions(session);
+}
+
+void probe_selftest(const struct request *request)
+{
+	static struct session session;
+	const struct kfd_queue_options *options = &settings()->queue;
+
+	report_section("selftest");
+	if (report_error("queue", rig_open(&session.rig, options->aql, options->timeout_s)))
+		return;
+	if (!report_error("memory", exam_open(&session.exam, EXAM_BYTES))) {
+		session.fusions = json_object();
+		run_checks(&session, request->operand);
+		json_decref(session.fusions);
+		exam_close(&session.exam);
+	}
+	rig_close(&session.rig);
+}
