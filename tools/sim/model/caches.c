@@ -45,17 +45,17 @@ static uint64_t renewed(uint64_t stamp)
 	       (age_bytes > L2_BYTES ? LEVEL_MALL : LEVEL_L2);
 }
 
-static void count_dram(struct group *group, const struct piece *piece)
+static void count_dram(struct group *group, uint64_t line)
 {
 	group->counts[COUNT_DRAM_BYTES] += LINE_BYTES;
-	group->near.traffic
-		.channel_lines[piece->line * LINE_BYTES / DRAM_CHANNEL_BYTES % DRAM_CHANNELS]++;
+	group->near.traffic.channel_lines[line * LINE_BYTES / DRAM_CHANNEL_BYTES % DRAM_CHANNELS]++;
 }
 
 /* Whoever first sets a mark counts the traffic that it stands for. */
-static enum level touch(struct group *group, const struct piece *piece, unsigned marks)
+static enum level touch(struct group *group, const struct shadow *shadow, uint64_t line,
+			unsigned marks)
 {
-	_Atomic uint64_t *place = &piece->shadow->stamps[piece_index(piece)];
+	_Atomic uint64_t *place = &shadow->stamps[line];
 	uint64_t stamp = atomic_load_explicit(place, memory_order_relaxed), before;
 
 	do
@@ -71,30 +71,32 @@ static enum level touch(struct group *group, const struct piece *piece, unsigned
 	if (added & STAMP_FETCHED && level == LEVEL_MALL)
 		group->counts[COUNT_MALL_BYTES] += LINE_BYTES;
 	if (added & STAMP_FETCHED && level == LEVEL_DRAM)
-		count_dram(group, piece);
+		count_dram(group, line);
 	if (added & STAMP_WRITTEN)
-		count_dram(group, piece);
+		count_dram(group, line);
 	return level;
 }
 
 /* The slot follows from the offset in the mapping, whose address differs from run to run. */
-static bool hits_near(struct near_cache *near, const struct piece *piece)
+static bool hits_near(struct near_cache *near, const struct sim_mapping *mapping, uint64_t line)
 {
-	uint64_t hash = (piece_index(piece) + piece->shadow->mapping.size) * 0x9e3779b97f4a7c15;
+	uint64_t hash = (line + mapping->size) * 0x9e3779b97f4a7c15;
 	uint64_t *slot = &near->lines[(hash >> 32) * COUNT_OF(near->lines) >> 32];
-	bool hit = *slot == piece->line;
+	uint64_t tag = mapping->address / LINE_BYTES + line;
+	bool hit = *slot == tag;
 
-	*slot = piece->line;
+	*slot = tag;
 	return hit;
 }
 
-static bool reads_arguments(const struct wave *wave, const struct piece *piece)
+static bool reads_arguments(const struct wave *wave, const struct footprint *footprint)
 {
 	const uint32_t *user_data = wave->group->dispatch->launch->user_data;
 	uint64_t arguments = (uint64_t)user_data[1] << 32 | user_data[0];
 
 	return wave->insn->class == COUNT_SCALAR_LOAD &&
-	       piece->line - arguments / LINE_BYTES < ARGUMENT_BYTES / LINE_BYTES;
+	       line_address(footprint, footprint->pieces) - (arguments & -LINE_BYTES) <
+		       ARGUMENT_BYTES;
 }
 
 uint64_t caches_access(struct wave *wave, const struct footprint *footprint)
@@ -102,36 +104,40 @@ uint64_t caches_access(struct wave *wave, const struct footprint *footprint)
 	static const uint64_t latencies[] = { L2_LATENCY_TICKS, MALL_LATENCY_TICKS,
 					      DRAM_LATENCY_TICKS };
 	const struct access *access = &wave->insn->access;
+	const struct shadow *shadow = footprint->shadow;
 	struct group *group = wave->group;
+	bool arguments = reads_arguments(wave, footprint);
 	bool cached = access->kind == ACCESS_READ && !access->coherent;
 	unsigned marks = (access->kind != ACCESS_WRITE ? STAMP_FETCHED : 0) |
 			 (access->kind != ACCESS_READ ? STAMP_WRITTEN : 0);
-	uint64_t latency = NEAR_LATENCY_TICKS, cold_lines[COUNT_OF(footprint->pieces)];
+	uint64_t latency = NEAR_LATENCY_TICKS;
+	uint32_t cold_lines[MAX_PIECES];
 	unsigned cold = 0;
 
-	for (const struct piece *piece = footprint->pieces;
-	     piece < footprint->pieces + footprint->count; piece++) {
-		bool arguments = reads_arguments(wave, piece);
+	if (arguments && cached && group->dispatch->warm)
+		return latency;
+	EACH_PIECE(piece, footprint)
+	{
+		uint64_t line = footprint->first_line + piece->line;
 
-		if (cached &&
-		    (hits_near(&group->near, piece) || (arguments && group->dispatch->warm)))
+		if (cached && hits_near(&group->near, &shadow->mapping, line))
 			continue;
 
-		enum level level = touch(group, piece, marks);
+		enum level level = touch(group, shadow, line, marks);
 
 		if (access->kind == ACCESS_WRITE || arguments)
 			level = LEVEL_L2;
 		if (level == LEVEL_DRAM)
-			cold_lines[cold++] = piece->line;
+			cold_lines[cold++] = line;
 		latency = MAX(latency, latencies[level]);
 	}
 	group->near.traffic.cold_requests += cold;
-	if (cold >= STRIDE_RULE_ROWS)
+	if (cold >= STRIDE_RULE_ROWS && footprint->scattered)
 		strides_note(&group->near.strides, wave, cold_lines, cold);
-	if (wave->insn->class != COUNT_SCALAR_LOAD) {
-		group->counts[COUNT_LINE_REQUESTS] += footprint->count;
-		group->cost.lines += footprint->count * LINE_TICKS;
-	}
+	if (wave->insn->class == COUNT_SCALAR_LOAD)
+		return latency;
+	group->counts[COUNT_LINE_REQUESTS] += footprint->count;
+	group->cost.lines += footprint->count * LINE_TICKS;
 	return latency + footprint->count * LINE_TICKS;
 }
 

@@ -13,9 +13,9 @@ struct burst {
 };
 
 /* A row is a run of lines.  Returns 1 if there are too few rows for the rule. */
-VECTORISED static uint32_t find_period(const uint64_t *lines, unsigned count)
+VECTORISED static uint32_t find_period(const uint32_t *lines, unsigned count)
 {
-	uint64_t first_row = 0, distances = PLACES;
+	uint32_t first_row = 0, distances = PLACES;
 	unsigned rows = 0;
 
 	for (unsigned i = 0; i < count && !(distances & 1); i++) {
@@ -50,7 +50,7 @@ static struct burst *current_burst(struct strides *strides, struct wave *wave)
 	return &strides->bursts[own->bursts - 1];
 }
 
-void strides_note(struct strides *strides, struct wave *wave, const uint64_t *lines, unsigned count)
+void strides_note(struct strides *strides, struct wave *wave, const uint32_t *lines, unsigned count)
 {
 	struct wave_strides *own = &wave->strides;
 	uint32_t period = find_period(lines, count);

@@ -25,7 +25,7 @@ struct wave_strides {
 };
 
 /* The wave's instruction, which waits_issue has yet to count, reads these lines from DRAM. */
-void strides_note(struct strides *strides, struct wave *wave, const uint64_t *lines,
+void strides_note(struct strides *strides, struct wave *wave, const uint32_t *lines,
 		  unsigned count);
 
 /* Returns the lines that idle channels could have moved. */

@@ -60,15 +60,18 @@ bool parse_atomic(const char *text, struct access *access)
 	return false;
 }
 
-INLINE void gather_words(const uint8_t *base, const uint64_t *offsets, lanes_t *words,
+/* Three words take the room of four, which transpose faster. */
+#define ROW_WORDS(count) ((count) == 3 ? 4 : (count))
+
+INLINE void gather_words(const uint8_t *base, const uint32_t *offsets, lanes_t *words,
 			 unsigned count)
 {
 	uint32_t rows[LANES * MAX_ACCESS_WORDS];
 
 	for (int l = 0; l < LANES; l++)
-		memcpy(&rows[l * (count == 3 ? 4 : count)], base + offsets[l], 4 * count);
+		memcpy(&rows[l * ROW_WORDS(count)], base + offsets[l], 4 * count);
 	EACH_LANE (l) {
-		const uint32_t *row = &rows[l * (count == 3 ? 4 : count)];
+		const uint32_t *row = &rows[l * ROW_WORDS(count)];
 
 #pragma GCC unroll 4
 		for (unsigned w = 0; w < count; w++)
@@ -76,7 +79,7 @@ INLINE void gather_words(const uint8_t *base, const uint64_t *offsets, lanes_t *
 	}
 }
 
-INLINE void gather_narrow(const struct access *access, const uint8_t *base, const uint64_t *offsets,
+INLINE void gather_narrow(const struct access *access, const uint8_t *base, const uint32_t *offsets,
 			  uint32_t *word, unsigned bytes)
 {
 	uint32_t sign = access->is_signed << (8 * bytes - 1), shift = __builtin_ctz(access->bits);
@@ -89,36 +92,38 @@ INLINE void gather_narrow(const struct access *access, const uint8_t *base, cons
 	}
 }
 
-VECTORISED void gather(const struct access *access, const uint8_t *base, const uint64_t *offsets,
+VECTORISED void gather(const struct access *access, const uint8_t *base, const uint32_t *offsets,
 		       lanes_t *words)
 {
-	if (access->bytes == 16)
-		gather_words(base, offsets, words, 4);
-	else if (access->bytes == 12)
-		gather_words(base, offsets, words, 3);
-	else if (access->bytes == 8)
-		gather_words(base, offsets, words, 2);
-	else if (access->bytes == 4)
-		gather_words(base, offsets, words, 1);
-	else if (access->bytes == 2)
-		gather_narrow(access, base, offsets, words[0], 2);
-	else
-		gather_narrow(access, base, offsets, words[0], 1);
+	WITH_CONSTANT_SIZE(access->bytes, bytes,
+			   bytes < 4 ? gather_narrow(access, base, offsets, words[0], bytes)
+				     : gather_words(base, offsets, words, bytes / 4));
 }
 
-void scatter(const struct access *access, uint8_t *base, const uint64_t *offsets, uint32_t lanes,
-	     const uint32_t *words)
+INLINE void scatter_bytes(uint8_t *base, const uint32_t *offsets, uint32_t lanes,
+			  const uint32_t *words, unsigned shift, unsigned bytes)
 {
-	unsigned shift = __builtin_ctz(access->bits), bytes = access->bytes;
+	const unsigned count = (bytes + 3) / 4, room = ROW_WORDS(count);
+	uint32_t rows[LANES * MAX_ACCESS_WORDS];
 
-	EACH_BIT (l, lanes) {
-		uint8_t *to = base + offsets[l];
+	EACH_LANE (l) {
+		uint32_t *row = &rows[l * ROW_WORDS(count)];
 
-		for (unsigned w = 0; w < bytes / 4; w++)
-			memcpy(to + 4 * w, &words[w * LANES + l], 4);
-		for (unsigned i = 0; i < bytes % 4; i++)
-			to[i] = words[l] >> (shift + 8 * i);
+#pragma GCC unroll 4
+		for (unsigned w = 0; w < room; w++)
+			row[w] = w < count ? words[w * LANES + l] >> shift : 0;
 	}
+	EACH_BIT (l, lanes)
+		memcpy(base + offsets[l], &rows[l * ROW_WORDS(count)], bytes);
+}
+
+VECTORISED void scatter(const struct access *access, uint8_t *base, const uint32_t *offsets,
+			uint32_t lanes, const uint32_t *words)
+{
+	unsigned shift = __builtin_ctz(access->bits);
+
+	WITH_CONSTANT_SIZE(access->bytes, bytes,
+			   scatter_bytes(base, offsets, lanes, words, shift, bytes));
 }
 
 static uint64_t combine(const struct access *access, uint64_t old, uint64_t operand,

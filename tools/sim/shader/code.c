@@ -10,8 +10,9 @@
 #define FETCH_LINE_BYTES 64
 #define PREFETCHED_LINES 3
 
-uint32_t code_cache_epoch;
+uint64_t code_dispatch_serial;
 
+static uint64_t invalidated_after; /* a dispatch */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct code *codes;
 
@@ -52,7 +53,7 @@ static bool refresh(const struct code *code, uint64_t address, const struct insn
 
 	*fresh = insn;
 	if (insn && memcmp(insn->encoding, bytes_at(code, address), sizeof(insn->encoding)) != 0) {
-		if (insn->cache_epoch == code_cache_epoch)
+		if (insn->checked_in > invalidated_after)
 			return false;
 
 		/* Another thread may be comparing it, so its memory has to stay. */
@@ -63,12 +64,12 @@ static bool refresh(const struct code *code, uint64_t address, const struct insn
 	}
 	if (!insn)
 		insn = decode_at(code, address);
-	insn->cache_epoch = code_cache_epoch;
+	insn->checked_in = code_dispatch_serial;
 	*fresh = *slot = insn;
 	return true;
 }
 
-const struct insn *code_fetch(struct wave *wave)
+static const struct insn *fetch_and_check(struct wave *wave)
 {
 	const struct sim_mapping *mapping = sim_vm_find(wave->pc);
 	uint64_t prefetched =
@@ -94,9 +95,31 @@ const struct insn *code_fetch(struct wave *wave)
 	return insn;
 }
 
+/* A guess stays within one struct code, so that both are freed together. */
+const struct insn *code_fetch(struct wave *wave)
+{
+	const struct code *code = wave->code;
+	uint64_t offset = code ? wave->pc - code->mapping.address : 0;
+	struct insn *previous = (struct insn *)wave->insn;
+	const struct insn *insn = NULL;
+
+	if (code && offset < code->mapping.size && offset % 4 == 0)
+		insn = code->insns[offset / 4];
+	if (!insn || !code_is_current(insn))
+		insn = fetch_and_check(wave);
+	if (previous && !previous->successor && wave->code == code)
+		previous->successor = insn;
+	return insn;
+}
+
+void code_start_dispatch(void)
+{
+	code_dispatch_serial++;
+}
+
 void code_invalidate(void)
 {
-	code_cache_epoch++;
+	invalidated_after = code_dispatch_serial;
 }
 
 void code_forget(const struct sim_mapping *mapping)

@@ -12,12 +12,19 @@ struct code {
 	struct code *next;
 };
 
-extern uint32_t code_cache_epoch;
+extern uint64_t code_dispatch_serial;
 
-/* The instruction at the wave's PC, when the one in wave->code will not do. */
+/* An instruction is compared with memory once in each dispatch. */
+INLINE bool code_is_current(const struct insn *insn)
+{
+	return insn->checked_in == code_dispatch_serial;
+}
+
+/* The instruction at the wave's PC, when the guess is wrong. */
 const struct insn *code_fetch(struct wave *wave);
 
 /* No dispatch may be running during these. */
+void code_start_dispatch(void);
 void code_invalidate(void);
 void code_forget(const struct sim_mapping *mapping);
 

@@ -8,22 +8,26 @@
 
 #define ROW 16
 
-uint32_t route_lanes(const struct wave *wave, const struct route *route, uint32_t *sourced)
+VECTORISED uint32_t route_lanes(const struct wave *wave, const struct route *route,
+				uint32_t *sourced)
 {
 	uint32_t active = active_lanes(wave), readable = route->fetch_inactive ? ALL_LANES : active;
+	lanes_t found;
 
-	*sourced = 0;
-	for (int l = 0; l < LANES; l++)
-		*sourced |= (route->from[l] != NO_LANE && readable >> route->from[l] & 1u) * 1u
-			    << l;
+	EACH_LANE (l)
+		found[l] = (route->from[l] != NO_LANE) & readable >> route->from[l] % LANES;
+	*sourced = nonzero_lanes(found);
 	return active & route->writable >> LANES * wave->half &
 	       (route->zero_missing ? ALL_LANES : *sourced);
 }
 
-void route_values(const struct route *route, uint32_t sourced, const uint32_t *from, uint32_t *to)
+VECTORISED void route_values(const struct route *route, uint32_t sourced, const uint32_t *from,
+			     uint32_t *to)
 {
 	for (int l = 0; l < LANES; l++)
-		to[l] = from[route->from[l] % LANES] & all_if(sourced >> l & 1);
+		to[l] = from[route->from[l] % LANES];
+	EACH_LANE (l)
+		to[l] &= all_if(sourced & lane_bit(l));
 }
 
 enum dpp_pattern {
@@ -72,7 +76,7 @@ static void build_dpp_route(struct syntax *syntax, enum dpp_pattern pattern, int
 		route->writable |= (uint64_t)(rows >> l / ROW & banks >> l % ROW / 4 & 1) << l;
 	route->fetch_inactive = syntax_flag(syntax, "fi");
 	route->zero_missing = syntax_flag(syntax, "bound_ctrl") || pattern == DPP8;
-	syntax->insn->traits |= TRAIT_DPP;
+	syntax->insn->traits |= TRAIT_DPP | TRAIT_CROSSES_LANES;
 }
 
 void decode_dpp(struct syntax *syntax)
@@ -90,8 +94,8 @@ void decode_dpp(struct syntax *syntax)
 	}
 }
 
-static void move_along(struct wave *wave, const struct step *step, unsigned source,
-		       const struct route *route)
+VECTORISED static void move_along(struct wave *wave, const struct step *step, unsigned source,
+				  const struct route *route)
 {
 	uint32_t sourced, lanes = route_lanes(wave, route, &sourced);
 	unsigned reg = step->sources[source].reg;
@@ -328,6 +332,7 @@ bool decode_cross_lane(struct syntax *syntax)
 	if (!op)
 		return false;
 	insn->run = op->run;
+	insn->traits = TRAIT_CROSSES_LANES;
 	insn->class = COUNT_VALU;
 	insn->latency_ticks = ISSUE_TICKS + VALU_PIPELINE_TICKS;
 	insn->route.writable = UINT64_MAX;

@@ -178,6 +178,10 @@ void decode(struct insn *insn, bool wave64)
 		insn->run = run_refused;
 		insn->class = COUNT_CONTROL;
 	}
+	for (unsigned i = insn->read_count; i < PADDED_READS; i++)
+		insn->reads[i] = REG_CONSTANT;
+	for (unsigned i = insn->write_count; i < PADDED_WRITES; i++)
+		insn->writes[i] = REG_NULL;
 	if (wave64 && insn->class <= COUNT_TRANSCENDENTAL)
 		insn->issue_ticks *= 2;
 }

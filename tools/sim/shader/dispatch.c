@@ -143,6 +143,7 @@ struct sim_result sim_shader_run(const struct sim_launch *launch, const _Atomic 
 		sim_finding("kernel %s: %s", dispatch.kernel.name, problem);
 		return (struct sim_result){ .outcome = SIM_BROKEN_RULE };
 	}
+	code_start_dispatch();
 	stage_start_dispatch(&dispatch.occupancy, launch->aql);
 	for (uint64_t first = 0; first < dispatch.group_count && !dispatch.stopped;
 	     first += dispatch.occupancy.slots)

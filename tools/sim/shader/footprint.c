@@ -2,71 +2,52 @@
 
 #include "tools/sim/shader/bits.h"
 
-/* lines_seen has a bit for each line's hash, which saves most searches. */
-INLINE void add_piece(struct footprint *footprint, uint64_t *lines_seen, uint64_t line,
-		      line_mask_t bytes)
+static struct piece *piece_for(struct shape *shape, uint32_t line)
 {
-	uint64_t bit = 1ull << (line * 0x9e3779b97f4a7c15 >> 58);
-
-	for (unsigned i = *lines_seen & bit ? footprint->count : 0; i--;) {
-		if (footprint->pieces[i].line == line) {
-			footprint->pieces[i].bytes |= bytes;
-			return;
-		}
-	}
-	*lines_seen |= bit;
-	footprint->pieces[footprint->count].line = line;
-	footprint->pieces[footprint->count++].bytes = bytes;
+	for (unsigned i = shape->count; i--;)
+		if (shape->pieces[i].line == line)
+			return &shape->pieces[i];
+	shape->last_line = MAX(shape->last_line, line);
+	shape->pieces[shape->count] = (struct piece){ .line = line };
+	return &shape->pieces[shape->count++];
 }
 
-INLINE void add_run(struct footprint *footprint, uint64_t *lines_seen, uint64_t start,
-		    uint64_t length)
+static void add_bytes(struct shape *shape, uint64_t start, unsigned length)
 {
 	while (length) {
 		unsigned offset = start % LINE_BYTES, bytes = MIN(length, LINE_BYTES - offset);
+		struct piece *piece = piece_for(shape, start / LINE_BYTES);
 
-		add_piece(footprint, lines_seen, start / LINE_BYTES,
-			  ~(line_mask_t)0 >> (LINE_BYTES - bytes) << offset);
+		piece->bytes |= ~(line_mask_t)0 >> (LINE_BYTES - bytes) << offset;
+		piece->words |= (2ull << (offset + bytes - 1) / 4) - (1ull << offset / 4);
 		start += bytes;
 		length -= bytes;
 	}
 }
 
-static void attach_shadows(struct footprint *footprint, struct recent_shadows *recent)
+VECTORISED struct footprint footprint_find(struct shapes *shapes, struct shadow *shadow,
+					   uint64_t first, const uint32_t *offsets, unsigned bytes)
 {
-	struct shadow *shadow = NULL;
-	unsigned kept = 0;
+	uint32_t phase = first % LINE_BYTES, key = bytes * LINE_BYTES + phase;
+	uint32_t hash = key * 0x85ebca6b, differences = 0;
 
-	for (unsigned i = 0; i < footprint->count; i++) {
-		uint64_t address = footprint->pieces[i].line * LINE_BYTES;
+#pragma omp simd reduction(+ : hash)
+	for (int l = 0; l < LANES; l++)
+		hash += offsets[l] * (2 * l + 1);
 
-		if (!shadow || address - shadow->mapping.address >= shadow->mapping.size)
-			shadow = shadow_at(recent, address);
-		if (kept != i)
-			footprint->pieces[kept] = footprint->pieces[i];
-		footprint->pieces[kept].shadow = shadow;
-		kept += shadow != NULL;
+	struct shape *shape = &shapes->slots[hash * 0x9e3779b1 >> (32 - SHAPE_SLOT_BITS)];
+
+#pragma omp simd reduction(| : differences)
+	for (int l = 0; l < LANES; l++)
+		differences |= shape->offsets[l] ^ offsets[l];
+	if (differences || shape->key != key) {
+		memcpy(shape->offsets, offsets, sizeof(shape->offsets));
+		shape->key = key;
+		shape->count = shape->last_line = 0;
+		for (int l = 0; l < LANES; l++)
+			if (!l || offsets[l] != offsets[l - 1])
+				add_bytes(shape, (uint64_t)phase + offsets[l], bytes);
 	}
-	footprint->count = kept;
-}
-
-VECTORISED void footprint_find(struct footprint *footprint, struct recent_shadows *recent,
-			       const uint64_t *addresses, unsigned count, unsigned bytes)
-{
-	uint32_t run_ends = 1u << (count - 1);
-	uint64_t lines_seen = 0;
-	unsigned first = 0;
-
-	if (count == LANES) {
-#pragma omp simd reduction(| : run_ends)
-		for (int l = 0; l < LANES - 1; l++)
-			run_ends |= all_if(addresses[l + 1] - addresses[l] > bytes) & lane_bit(l);
-	}
-	footprint->count = 0;
-	EACH_BIT (last, run_ends) {
-		add_run(footprint, &lines_seen, addresses[first],
-			addresses[last] - addresses[first] + bytes);
-		first = last + 1;
-	}
-	attach_shadows(footprint, recent);
+	return (struct footprint){ shadow, (first - shadow->mapping.address) / LINE_BYTES,
+				   shape->pieces, shape->count, shape->last_line >= shape->count };
 }

@@ -6,27 +6,50 @@
 #include "tools/sim/shader/lanes.h"
 #include "tools/sim/shader/shadow.h"
 
+#define MAX_PIECES (2 * LANES)
+#define SHAPE_SLOT_BITS 12
+
 typedef unsigned __int128 line_mask_t; /* a bit for each byte */
 
 struct piece {
 	line_mask_t bytes;
-	uint64_t line; /* an address, divided by LINE_BYTES */
-	struct shadow *shadow;
+	uint32_t words; /* a bit for each that has some of the bytes */
+	uint32_t line; /* after the footprint's first */
+};
+
+/* A footprint less its place.  Loops repeat a few shapes, so each thread keeps those it has met. */
+struct shape {
+	lanes_t offsets;
+	uint32_t key; /* the access's size, and the first byte's place in its line */
+	unsigned count;
+	uint32_t last_line;
+	struct piece pieces[MAX_PIECES];
+};
+
+struct shapes {
+	struct shape slots[1 << SHAPE_SLOT_BITS];
 };
 
 struct footprint {
+	struct shadow *shadow;
+	uint64_t first_line; /* in the shadow */
+	const struct piece *pieces;
 	unsigned count;
-	struct piece pieces[2 * LANES];
+	bool scattered; /* its lines are not one run */
 };
 
-/* Of count accesses, 1 or LANES, of bytes each.  Leaves out what is not mapped. */
-void footprint_find(struct footprint *footprint, struct recent_shadows *recent,
-		    const uint64_t *addresses, unsigned count, unsigned bytes);
+/* Each lane touches bytes bytes at first + offsets[lane], all in shadow.  Valid until the next. */
+struct footprint footprint_find(struct shapes *shapes, struct shadow *shadow, uint64_t first,
+				const uint32_t *offsets, unsigned bytes);
 
-/* In its shadow. */
-INLINE uint64_t piece_index(const struct piece *piece)
+#define EACH_PIECE(piece, footprint) \
+	for (const struct piece *piece = (footprint)->pieces; \
+	     piece < (footprint)->pieces + (footprint)->count; piece++)
+
+INLINE uint64_t line_address(const struct footprint *footprint, const struct piece *piece)
 {
-	return piece->line - piece->shadow->mapping.address / LINE_BYTES;
+	return footprint->shadow->mapping.address +
+	       (footprint->first_line + piece->line) * LINE_BYTES;
 }
 
 #endif

@@ -10,112 +10,164 @@
 
 #define LANE_BYTES (4 * MAX_ACCESS_WORDS)
 
-/* The simulator's view of the addresses first to last, or NULL unless one mapping has them. */
-static uint8_t *find_range(struct wave *wave, uint64_t first, uint64_t last, bool write)
+/* The shadow of the one mapping that has all these bytes and allows the access, or NULL. */
+INLINE struct shadow *find_range(struct wave *wave, uint64_t first, uint64_t bytes, bool write)
 {
-	const struct shadow *shadow = shadow_at(&wave->group->shadows, first);
-	const struct sim_mapping *mapping = shadow ? &shadow->mapping : NULL;
+	struct shadow *shadow = shadow_at(&wave->group->shadows, first);
 
-	if (!mapping || (write && !mapping->writable) || last - mapping->address >= mapping->size)
+	if (!shadow || (write && !shadow->mapping.writable) ||
+	    bytes > shadow->mapping.size - (first - shadow->mapping.address))
 		return NULL;
-	return mapping->bytes + (first - mapping->address);
+	return shadow;
 }
 
-static uint8_t *require_byte(struct wave *wave, uint64_t address, bool write)
+static struct shadow *require_byte(struct wave *wave, uint64_t address, bool write)
 {
-	uint8_t *byte = find_range(wave, address, address, write);
+	struct shadow *shadow = find_range(wave, address, 1, write);
 
-	if (!byte)
+	if (!shadow)
 		wave_fault(wave, address, write ? FAULT_WRITE : FAULT_READ);
-	return byte;
+	return shadow;
 }
 
-/* The slow way, for ranges that may span mappings. */
-static void copy_bytes(struct wave *wave, uint64_t address, uint8_t *buffer, size_t bytes,
-		       bool write)
+/* The simulator's own view. */
+static uint8_t *view(const struct shadow *shadow, uint64_t address)
 {
-	for (size_t i = 0; i < bytes; i++) {
-		uint8_t *byte = require_byte(wave, address + i, write);
-
-		*(write ? byte : &buffer[i]) = write ? buffer[i] : *byte;
-	}
+	return shadow->mapping.bytes + (address - shadow->mapping.address);
 }
 
-/* Where the lanes of one half go. */
+/* Tells the time model of an access that is about to happen.  Returns its latency. */
+static uint64_t announce(struct wave *wave, struct shadow *shadow, uint64_t first,
+			 const uint32_t *offsets, unsigned bytes)
+{
+	struct footprint footprint =
+		footprint_find(&wave->group->shapes, shadow, first, offsets, bytes);
+
+	return caches_access(wave, &footprint);
+}
+
+/* The same for one range, which may span mappings.  Copies it too, if there is a buffer. */
+static uint64_t transfer(struct wave *wave, uint64_t address, uint8_t *buffer, unsigned bytes)
+{
+	static const lanes_t no_offsets;
+	bool write = wave->insn->access.kind != ACCESS_READ;
+	uint64_t latency = 0;
+
+	for (unsigned done = 0, part; done < bytes; done += part, address += part) {
+		struct shadow *shadow = require_byte(wave, address, write);
+
+		part = MIN(bytes - done, shadow->mapping.address + shadow->mapping.size - address);
+
+		uint64_t ticks = announce(wave, shadow, address, no_offsets, part);
+
+		latency = MAX(latency, ticks);
+		if (buffer)
+			memcpy(write ? view(shadow, address) : buffer + done,
+			       write ? buffer + done : view(shadow, address), part);
+	}
+	return latency;
+}
+
+/* Where the lanes of one half go.  Inactive lanes repeat an active one. */
 struct places {
+	lanes_t offsets; /* from base */
 	uint64_t addresses[LANES];
-	uint64_t offsets[LANES]; /* from base; inactive lanes repeat an active one */
+	struct shadow *shadow; /* NULL unless one mapping has all lanes, within 4 GiB */
+	uint64_t first;
 	uint8_t *base;
-	uint8_t bounce[LANES][LANE_BYTES]; /* the base when no one mapping has all lanes */
+	uint8_t bounce[LANES][LANE_BYTES]; /* the base if there is no shadow */
 };
 
-VECTORISED static void locate(struct wave *wave, const struct access *access, struct places *places)
+INLINE void locate(struct wave *wave, const struct access *access, struct places *places)
 {
 	const uint32_t *low = vgpr(wave, access->address.reg);
 	const uint32_t *high = low + (access->address.words - 1) * LANES;
 	uint32_t lanes = active_lanes(wave), high_bits = all_if(access->address.words > 1);
+	uint32_t lead_low = low[__builtin_ctz(lanes)], lead_high = high[__builtin_ctz(lanes)];
 	uint64_t base = scalar_value(wave, &access->base) + access->offsets[0];
 	uint64_t *addresses = places->addresses, first = UINT64_MAX, last = 0;
 
 	require_defined(wave, &access->address, ALL_BITS, "the address");
 	require_defined(wave, &access->base, ALL_BITS, "the address");
-	EACH_LANE (l)
-		addresses[l] = base + low[l] + ((uint64_t)(high[l] & high_bits) << 32);
-	EACH_BIT (l, ~lanes)
-		addresses[l] = addresses[__builtin_ctz(lanes)];
+#pragma omp simd reduction(min : first) reduction(max : last)
 	for (int l = 0; l < LANES; l++) {
-		first = MIN(first, addresses[l]);
-		last = MAX(last, addresses[l]);
+		uint32_t active = all_if(lanes & lane_bit(l));
+		uint64_t address =
+			base + blend(active, low[l], lead_low) +
+			((uint64_t)(blend(active, high[l], lead_high) & high_bits) << 32);
+
+		addresses[l] = address;
+		first = MIN(first, address);
+		last = MAX(last, address);
 	}
-	places->base = last > UINT64_MAX - LANE_BYTES
-			       ? NULL
-			       : find_range(wave, first, last + access->bytes - 1,
-					    access->kind != ACCESS_READ);
-	EACH_LANE (l)
-		places->offsets[l] = addresses[l] - first;
-	if (places->base)
+	places->first = first;
+	places->shadow = last - first > UINT32_MAX
+				 ? NULL
+				 : find_range(wave, first, last - first + access->bytes,
+					      access->kind != ACCESS_READ);
+	if (places->shadow) {
+		places->base = view(places->shadow, first);
+		EACH_LANE (l)
+			places->offsets[l] = addresses[l] - first;
 		return;
+	}
 	places->base = memset(places->bounce, 0, sizeof(places->bounce));
-	for (int l = 0; l < LANES; l++)
+	EACH_LANE (l)
 		places->offsets[l] = l * LANE_BYTES;
 }
 
-static void copy_bounced(struct wave *wave, const struct access *access, struct places *places)
+/* Announces the access, and moves bounced data.  Returns the latency. */
+static uint64_t reach(struct wave *wave, const struct access *access, struct places *places)
 {
-	if (places->base == places->bounce[0])
-		EACH_BIT (l, active_lanes(wave))
-			copy_bytes(wave, places->addresses[l], places->bounce[l], access->bytes,
-				   access->kind == ACCESS_WRITE);
+	uint64_t latency = 0;
+
+	if (places->shadow)
+		return announce(wave, places->shadow, places->first, places->offsets,
+				access->bytes);
+	EACH_BIT (l, active_lanes(wave)) {
+		uint8_t *buffer = access->kind == ACCESS_ATOMIC ? NULL : places->bounce[l];
+		uint64_t ticks = transfer(wave, places->addresses[l], buffer, access->bytes);
+
+		latency = MAX(latency, ticks);
+	}
+	return latency;
 }
 
-static void write_result(struct wave *wave, const struct access *access, lanes_t *words)
+INLINE void write_result(struct wave *wave, const struct access *access, lanes_t *words)
 {
 	for (unsigned w = 0; w < access->result.words; w++)
 		vgpr_write(wave, access->result.reg + w, words[w], NULL, active_lanes(wave),
 			   access->bits);
 }
 
-static void load(struct wave *wave, const struct access *access, struct places *places)
+INLINE uint64_t load(struct wave *wave, const struct access *access, struct places *places)
 {
+	uint64_t latency = reach(wave, access, places);
 	lanes_t words[MAX_ACCESS_WORDS];
 
-	copy_bounced(wave, access, places);
+	if (active_lanes(wave) == ALL_LANES && access->bits == ALL_BITS) {
+		gather(access, places->base, places->offsets,
+		       vgprs_to_replace(wave, access->result.reg, access->result.words));
+		return latency;
+	}
 	gather(access, places->base, places->offsets, words);
 	write_result(wave, access, words);
+	return latency;
 }
 
-static void store(struct wave *wave, const struct access *access, struct places *places)
+static uint64_t store(struct wave *wave, const struct access *access, struct places *places)
 {
 	require_defined(wave, &access->data[0], access->bits, "the stored value");
 	scatter(access, places->base, places->offsets, active_lanes(wave),
 		vgpr(wave, access->data[0].reg));
-	copy_bounced(wave, access, places);
+	return reach(wave, access, places);
 }
 
-static void update(struct wave *wave, const struct access *access, const struct places *places)
+static uint64_t update(struct wave *wave, const struct access *access, struct places *places)
 {
 	unsigned words = access_words(access), data = access->data[0].reg;
 	unsigned expected = data + access->data[0].words - words;
+	uint64_t latency = reach(wave, access, places);
 	lanes_t old[2] = { 0 };
 
 	require_defined(wave, &access->data[0], ALL_BITS, "the stored value");
@@ -125,40 +177,34 @@ static void update(struct wave *wave, const struct access *access, const struct 
 		if (address % access->bytes)
 			wave_fail(wave, "misaligned atomic at 0x%" PRIx64, address);
 
-		uint64_t value = apply_atomic(access, require_byte(wave, address, true),
-					      lane_pair(wave, data, words, l),
-					      lane_pair(wave, expected, words, l));
+		uint64_t value = apply_atomic(
+			access, view(require_byte(wave, address, true), address),
+			lane_pair(wave, data, words, l), lane_pair(wave, expected, words, l));
 
 		old[0][l] = value;
 		old[1][l] = value >> 32;
 	}
 	write_result(wave, access, old);
+	return latency;
 }
 
-static void run_global(struct wave *wave, const struct insn *insn)
+VECTORISED static void run_global(struct wave *wave, const struct insn *insn)
 {
 	const struct access *access = &insn->access;
 	uint64_t latency = 0;
 	uint32_t bytes = 0;
-	struct footprint footprint;
 	struct places places;
 
 	EACH_HALF (wave) {
 		if (!active_lanes(wave))
 			continue;
 		locate(wave, access, &places);
-		footprint_find(&footprint, &wave->group->shadows, places.addresses, LANES,
-			       access->bytes);
 
-		uint64_t ticks = caches_access(wave, &footprint);
+		uint64_t ticks = access->kind == ACCESS_READ    ? load(wave, access, &places)
+				 : access->kind == ACCESS_WRITE ? store(wave, access, &places)
+								: update(wave, access, &places);
 
 		latency = MAX(latency, ticks);
-		if (access->kind == ACCESS_READ)
-			load(wave, access, &places);
-		else if (access->kind == ACCESS_WRITE)
-			store(wave, access, &places);
-		else
-			update(wave, access, &places);
 		bytes += __builtin_popcount(active_lanes(wave)) * access->bytes;
 	}
 	if (insn->class == COUNT_LOAD)
@@ -211,7 +257,6 @@ static void run_scalar_load(struct wave *wave, const struct insn *insn)
 {
 	const struct access *access = &insn->access;
 	uint32_t words[MAX_WRITES];
-	struct footprint footprint;
 
 	require_defined(wave, &access->base, ALL_BITS, "the address");
 	require_defined(wave, &access->address, ALL_BITS, "the address");
@@ -219,16 +264,11 @@ static void run_scalar_load(struct wave *wave, const struct insn *insn)
 	uint64_t address = (scalar_value(wave, &access->base) +
 			    scalar_value(wave, &access->address) + access->offsets[0]) &
 			   ~3ull;
-	const uint8_t *bytes = find_range(wave, address, address + access->bytes - 1, false);
+	uint64_t latency = transfer(wave, address, (uint8_t *)words, access->bytes);
 
-	if (bytes)
-		memcpy(words, bytes, access->bytes);
-	else
-		copy_bytes(wave, address, (uint8_t *)words, access->bytes, false);
 	for (unsigned w = 0; w < access->result.words; w++)
 		sgpr_write(wave, access->result.reg + w, words[w], 0);
-	footprint_find(&footprint, &wave->group->shadows, &address, 1, access->bytes);
-	waits_issue(wave, QUEUE_SCALAR, caches_access(wave, &footprint), 0);
+	waits_issue(wave, QUEUE_SCALAR, latency, 0);
 }
 
 bool decode_scalar_load(struct syntax *syntax)

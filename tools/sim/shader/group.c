@@ -8,7 +8,7 @@
 
 #define THREAD_ID_BITS 10
 
-static void forget_registers(struct wave *wave, unsigned first, unsigned count)
+INLINE void forget_registers(struct wave *wave, unsigned first, unsigned count)
 {
 	for (unsigned reg = first; reg < first + count; reg++)
 		wave->state[reg] = (struct reg_state){ .undefined = ALL_BITS };
@@ -26,9 +26,10 @@ static void set_sgprs(struct wave *wave)
 	EACH_BIT (dimension, RSRC2_GROUP_IDS(launch->rsrc2))
 		sgpr_write(wave, next++, wave->group->id[dimension], 0);
 	sgpr_write(wave, REG_EXEC + 1, 0, 0);
+	sgpr_write(wave, REG_CONSTANT, 0, 0);
 }
 
-static void set_threads(struct wave *wave, const uint32_t *size)
+INLINE void set_threads(struct wave *wave, const uint32_t *size)
 {
 	unsigned dimensions = RSRC2_THREAD_DIMENSIONS(wave->group->dispatch->launch->rsrc2);
 	unsigned threads = size[0] * size[1] * size[2];
@@ -51,7 +52,8 @@ static void set_threads(struct wave *wave, const uint32_t *size)
 	}
 }
 
-static void start_wave(struct wave *wave, struct group *group, unsigned index, const uint32_t *size)
+VECTORISED static void start_wave(struct wave *wave, struct group *group, unsigned index,
+				  const uint32_t *size)
 {
 	const struct dispatch *dispatch = group->dispatch;
 
@@ -91,7 +93,6 @@ static bool take_turn(struct wave *wave)
 {
 	lds_start_turn(wave);
 	wave_run(wave);
-	lds_end_turn(&wave->group->lds);
 	if (wave->status == WAVE_ENDED)
 		end_wave(wave);
 	return wave->status == WAVE_AT_BARRIER;
@@ -102,7 +103,7 @@ static uint32_t pass_barrier(struct group *group, uint32_t waiting)
 {
 	uint64_t last_arrival = 0;
 
-	lds_end_round(&group->lds);
+	lds_pass_barrier(&group->lds);
 	EACH_BIT (i, waiting)
 		last_arrival = MAX(last_arrival, group->waves[i].clock);
 	EACH_BIT (i, waiting) {

@@ -35,6 +35,7 @@ struct group {
 	uint64_t valu_ticks, transcendentals, scalars; /* each has a unit of its own in a SIMD */
 	struct recent_shadows shadows;
 	struct near_cache near;
+	struct shapes shapes;
 	const struct code *code;
 	struct lds lds;
 	struct wave waves[MAX_GROUP_WAVES];

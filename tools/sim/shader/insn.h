@@ -132,20 +132,24 @@ enum trait {
 	TRAIT_SCALAR_FLOAT = 1 << 5,
 	TRAIT_MAD64 = 1 << 6,
 	TRAIT_LDS_ACCESS = 1 << 7,
+	TRAIT_CROSSES_LANES = 1 << 8,
 };
 
 #define MAX_READS 28
 #define MAX_WRITES 16
+#define PADDED_READS 3 /* with REG_CONSTANT */
+#define PADDED_WRITES 2 /* with REG_NULL */
 
 struct insn {
 	void (*run)(struct wave *wave, const struct insn *insn);
-	uint32_t encoding[3]; /* and what follows a shorter one */
-	_Atomic uint32_t cache_epoch; /* of the instruction cache, when it last ran */
+	_Atomic(const struct insn *) successor; /* a guess */
+	uint64_t address;
+	_Atomic uint64_t checked_in; /* the dispatch in which it last matched memory */
 	uint16_t issue_ticks, latency_ticks;
+	uint16_t traits;
 	uint16_t vgprs; /* that the wave must have */
 	uint8_t size;
 	uint8_t class; /* an enum count */
-	uint8_t traits;
 	uint8_t read_count, write_count, step_count;
 	uint16_t reads[MAX_READS], writes[MAX_WRITES];
 	int32_t immediate;
@@ -155,7 +159,7 @@ struct insn {
 		struct matrix matrix;
 	};
 	struct route route;
-	uint64_t address;
+	uint32_t encoding[3]; /* and what follows a shorter one */
 	const char *refusal; /* why it cannot run */
 	char text[200];
 };

@@ -46,10 +46,17 @@ INLINE uint32_t blend(uint32_t mask, uint32_t ones, uint32_t zeros)
 	return (ones & mask) | (zeros & ~mask);
 }
 
+INLINE void merge_lanes(uint32_t *to, const uint32_t *from, uint32_t lanes, uint32_t bits)
+{
+	EACH_LANE (l)
+		to[l] = blend(all_if(lanes & lane_bit(l)) & bits, from[l], to[l]);
+}
+
 INLINE uint32_t nonzero_lanes(const uint32_t *values)
 {
 	uint32_t lanes = 0;
 
+#pragma omp simd reduction(| : lanes)
 	for (int l = 0; l < LANES; l++)
 		lanes |= all_if(values[l]) & lane_bit(l);
 	return lanes;

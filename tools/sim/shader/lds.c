@@ -5,102 +5,117 @@
 #include "tools/sim/shader/decode.h"
 #include "tools/sim/shader/group.h"
 
-/* The bits of the 25 or more bytes from address on. */
-INLINE uint32_t bits_at(const uint8_t *bitmap, uint64_t address)
-{
-	uint32_t bits;
+/*
+ * A byte's mark.  As waves take turns, the first to use a byte is either the running one, or one
+ * that the running one may race with.
+ */
+#define MARK_WAVE 0x1f /* the first */
+#define MARK_READ 0x20
+#define MARK_UPDATED 0x40
+#define MARK_WRITTEN (MARK_READ | MARK_UPDATED) /* or both of them */
+#define MARK_UNDEFINED 0x80
 
-	memcpy(&bits, bitmap + address / 8, sizeof(bits));
-	return bits >> address % 8;
-}
-
-/* Byte by byte, because neighbouring lanes would stall on each other's wider stores. */
-INLINE void set_bits(uint8_t *bitmap, uint64_t address, uint32_t mask, uint32_t bits)
-{
-	uint8_t *byte = bitmap + address / 8;
-
-	for (mask <<= address % 8, bits <<= address % 8; mask; mask >>= 8, bits >>= 8, byte++)
-		*byte = blend(mask, bits, *byte);
-}
-
-static uint32_t byte_mask(const struct access *access)
-{
-	return (1u << access->bytes) - 1;
-}
-
-static size_t bitmap_bytes(const struct lds *lds)
-{
-	return lds->size / 8;
-}
+/* The marks of an access, lane after lane. */
+typedef uint8_t marks_t[LANES * 4 * MAX_ACCESS_WORDS] __attribute__((aligned(64)));
 
 void lds_start_group(struct lds *lds, uint32_t size, bool check_races)
 {
-	lds_end_turn(lds);
-	lds_end_round(lds);
 	lds->size = size;
 	lds->shared = check_races;
-	memset(lds->undefined, 0xff, bitmap_bytes(lds));
+	lds->used = false;
+	memset(lds->marks, MARK_UNDEFINED, size);
 }
 
-VECTORISED static void publish_own_accesses(struct lds *lds)
+VECTORISED static void forget_users(uint8_t *marks, uint32_t size)
 {
-	EACH_BIT (kind, lds->own_kinds) {
-		for (size_t at = 0; at < bitmap_bytes(lds); at += BITMAP_SLACK)
-			for (size_t i = at; i < at + BITMAP_SLACK; i++)
-				lds->others[kind][i] |= lds->own[kind][i];
-		memset(lds->own[kind], 0, bitmap_bytes(lds));
-	}
+#pragma omp simd
+	for (uint32_t i = 0; i < size; i++)
+		marks[i] &= MARK_UNDEFINED;
 }
 
-void lds_end_turn(struct lds *lds)
+void lds_pass_barrier(struct lds *lds)
 {
-	publish_own_accesses(lds);
-	lds->other_kinds |= lds->own_kinds;
-	lds->own_kinds = 0;
+	if (lds->used)
+		forget_users(lds->marks, lds->size);
+	lds->used = false;
 }
 
-void lds_end_round(struct lds *lds)
+INLINE uint8_t mark_of(enum access_kind kind)
 {
-	EACH_BIT (kind, lds->other_kinds)
-		memset(lds->others[kind], 0, bitmap_bytes(lds));
-	lds->other_kinds = 0;
+	return kind == ACCESS_READ ? MARK_READ : kind == ACCESS_WRITE ? MARK_WRITTEN : MARK_UPDATED;
 }
 
-static void check_race(struct wave *wave, const struct insn *insn, const uint64_t *addresses,
-		       uint32_t lanes)
+INLINE bool races(uint8_t mark, uint8_t wave, uint8_t use)
 {
-	static const char *const verbs[] = { "reads", "writes", "updates" };
+	return ((mark & MARK_WRITTEN) != 0) & ((mark & MARK_WAVE) != wave) &
+	       (((mark | use) & MARK_WRITTEN) == MARK_WRITTEN);
+}
+
+static _Noreturn void fail_race(struct wave *wave, const struct insn *insn,
+				const uint32_t *addresses, const uint8_t *marks)
+{
+	static const char *const verbs[] = { "", "reads", "updates", "writes" };
+	uint8_t use = mark_of(insn->access.kind);
+	unsigned bytes = insn->access.bytes, i = 0;
+	bool unwaited = wave->insn != insn;
+
+	while (!races(marks[i], wave->index, use))
+		i++;
+	wave->insn = insn;
+	wave_fail(wave, "LDS race: %s byte %u, which wave %u %s, with no %s",
+		  verbs[use / MARK_READ], addresses[i / bytes] + i % bytes, marks[i] & MARK_WAVE,
+		  verbs[(marks[i] & MARK_WRITTEN) / MARK_READ],
+		  unwaited ? "s_waitcnt lgkmcnt before the barrier"
+			   : "wait and barrier in between");
+}
+
+INLINE bool mark_bytes(struct wave *wave, const struct insn *insn, const uint32_t *addresses,
+		       uint8_t kept, unsigned bytes)
+{
 	struct lds *lds = &wave->group->lds;
-	unsigned kind = insn->access.kind, harmless = kind == ACCESS_WRITE ? 0 : 1u << kind;
-	uint32_t mask = byte_mask(&insn->access);
+	uint8_t own = wave->index, use = lds->shared ? mark_of(insn->access.kind) : 0;
+	uint8_t first_use = lds->shared ? own : 0, any = 0, raced = 0, changed = 0;
+	marks_t marks, updated;
 
-	EACH_BIT (other, lds->other_kinds & ~harmless) {
-		EACH_BIT (l, lanes) {
-			if (!(bits_at(lds->others[other], addresses[l]) & mask))
-				continue;
-
-			bool unwaited = wave->insn != insn;
-
-			wave->insn = insn;
-			wave_fail(wave, "LDS race: %s byte %u, which another wave %s, with no %s",
-				  verbs[kind], (unsigned)addresses[l], verbs[other],
-				  unwaited ? "s_waitcnt lgkmcnt before the barrier"
-					   : "wait and barrier in between");
-		}
+	for (int l = 0; l < LANES; l++)
+		memcpy(&marks[l * bytes], &lds->marks[addresses[l]], bytes);
+#pragma omp simd reduction(| : any, raced, changed)
+	for (unsigned i = 0; i < LANES * bytes; i++) {
+		updated[i] = (marks[i] & kept) | use | (marks[i] & MARK_WRITTEN ? 0 : first_use);
+		any |= marks[i];
+		raced |= races(marks[i], own, use);
+		changed |= updated[i] ^ marks[i];
 	}
-	EACH_BIT (l, lanes)
-		set_bits(lds->own[kind], addresses[l], mask, mask);
-	lds->own_kinds |= 1u << kind;
+	if (raced)
+		fail_race(wave, insn, addresses, marks);
+	for (int l = 0; changed && l < LANES; l++)
+		memcpy(&lds->marks[addresses[l]], &updated[l * bytes], bytes);
+	lds->used = lds->shared;
+	return any & MARK_UNDEFINED;
 }
 
-/* Inactive lanes get address zero. */
-VECTORISED static void locate(struct wave *wave, const struct access *access, const uint32_t *base,
-			      unsigned part, uint32_t lanes, uint64_t *addresses)
+/* Checks for a race and notes the use.  Returns whether any byte was undefined. */
+VECTORISED static bool mark(struct wave *wave, const struct insn *insn, const uint32_t *addresses,
+			    bool defines)
+{
+	uint8_t kept = defines ? ~MARK_UNDEFINED : ~0;
+	bool undefined;
+
+	WITH_CONSTANT_SIZE(insn->access.bytes, bytes,
+			   undefined = mark_bytes(wave, insn, addresses, kept, bytes));
+	return undefined;
+}
+
+/* Inactive lanes repeat an active one. */
+INLINE void locate(struct wave *wave, const struct access *access, const uint32_t *base,
+		   unsigned part, uint32_t lanes, uint32_t *addresses)
 {
 	uint32_t size = wave->group->lds.size, offset = access->offsets[part], last = 0;
+	uint32_t lead = base[__builtin_ctz(lanes)];
 
+#pragma omp simd reduction(max : last)
 	for (int l = 0; l < LANES; l++) {
-		uint32_t address = (base[l] + offset) & all_if(lanes & lane_bit(l));
+		uint32_t address = blend(all_if(lanes & lane_bit(l)), base[l], lead) + offset;
 
 		addresses[l] = address;
 		last = MAX(last, address);
@@ -114,7 +129,7 @@ VECTORISED static void locate(struct wave *wave, const struct access *access, co
 void lds_start_turn(struct wave *wave)
 {
 	const struct waits *waits = &wave->waits;
-	uint64_t addresses[LANES];
+	lanes_t addresses;
 
 	if (!wave->group->lds.shared)
 		return;
@@ -129,7 +144,7 @@ void lds_start_turn(struct wave *wave)
 			for (unsigned part = 0; lanes && part < insn->access.parts; part++) {
 				locate(wave, &insn->access, request->addresses[half], part, lanes,
 				       addresses);
-				check_race(wave, insn, addresses, lanes);
+				mark(wave, insn, addresses, false);
 			}
 		}
 	}
@@ -143,108 +158,68 @@ void lds_charge(struct wave *wave, unsigned cycles, unsigned conflicts)
 	waits_issue(wave, QUEUE_LDS, LDS_LATENCY_TICKS + CYCLES(cycles), 0);
 }
 
-/*
- * A pass serves as many lanes as fill the banks once.  It takes a cycle for each different
- * address in its busiest bank; atomics take one for each lane there.
- */
-static unsigned bank_cycles(struct lds *lds, const struct access *access, const uint64_t *addresses,
-			    uint32_t lanes, unsigned *passes)
-{
-	unsigned shift = access->bytes > 8 ? 4 : access->bytes > 4 ? 3 : 2;
-	unsigned slots = 4 * LDS_BANKS >> shift, cycles = 0, misaligned = 0;
-	bool atomic = access->kind == ACCESS_ATOMIC;
-
-	for (unsigned first = 0; first < LANES; first += slots) {
-		uint8_t depths[LDS_BANKS] = { 0 }, deepest = 0;
-		uint32_t pass = ++lds->pass;
-
-		EACH_BIT (l, lanes & (ALL_LANES >> (LANES - slots) << first)) {
-			uint32_t unit = addresses[l] >> shift;
-			uint8_t depth = depths[unit & (slots - 1)] +=
-				lds->last_pass[unit] != pass || atomic;
-
-			lds->last_pass[unit] = pass;
-			deepest = MAX(deepest, depth);
-			misaligned |= addresses[l];
-		}
-		cycles += deepest;
-		*passes += deepest > 0;
-	}
-	misaligned &= (access->bytes < 4 ? access->bytes : 1u << shift) - 1;
-	return misaligned ? LDS_MISALIGNED_FACTOR * cycles : cycles;
-}
-
-/* Fills undefined and returns true, unless every loaded byte is defined. */
-static bool find_undefined(const struct lds *lds, const struct access *access,
-			   const uint64_t *addresses, uint32_t lanes, lanes_t *undefined)
+static void find_undefined(const struct lds *lds, const struct access *access,
+			   const uint32_t *addresses, lanes_t *undefined)
 {
 	uint8_t bytes[LANES][4 * MAX_ACCESS_WORDS];
-	uint64_t offsets[LANES];
-	uint32_t any = 0;
+	lanes_t offsets;
 
-	EACH_BIT (l, lanes)
-		any |= bits_at(lds->undefined, addresses[l]);
-	if (!(any & byte_mask(access)))
-		return false;
 	for (int l = 0; l < LANES; l++) {
 		offsets[l] = l * sizeof(bytes[l]);
 		for (unsigned i = 0; i < access->bytes; i++)
-			bytes[l][i] = all_if(bits_at(lds->undefined, addresses[l]) >> i & 1);
+			bytes[l][i] = all_if(lds->marks[addresses[l] + i] & MARK_UNDEFINED);
 	}
 	gather(access, bytes[0], offsets, undefined);
-	return true;
 }
 
-static void load(struct wave *wave, const struct access *access, unsigned part,
-		 const uint64_t *addresses)
+INLINE void load(struct wave *wave, const struct access *access, unsigned part,
+		 const uint32_t *addresses, bool tainted)
 {
 	const struct lds *lds = &wave->group->lds;
 	lanes_t words[MAX_ACCESS_WORDS], undefined[MAX_ACCESS_WORDS];
-	bool tainted = find_undefined(lds, access, addresses, active_lanes(wave), undefined);
-	unsigned count = access_words(access);
+	unsigned count = access_words(access), reg = access->result.reg + part * count;
 
+	if (tainted)
+		find_undefined(lds, access, addresses, undefined);
 	gather(access, lds->bytes, addresses, words);
 	for (unsigned w = 0; w < count; w++)
-		vgpr_write(wave, access->result.reg + part * count + w, words[w],
-			   tainted ? undefined[w] : NULL, active_lanes(wave), access->bits);
+		vgpr_write(wave, reg + w, words[w], tainted ? undefined[w] : NULL,
+			   active_lanes(wave), access->bits);
 }
 
 static void store(struct wave *wave, const struct access *access, unsigned part,
-		  const uint64_t *addresses)
+		  const uint32_t *addresses)
 {
 	struct lds *lds = &wave->group->lds;
 	unsigned reg = access->data[part].reg, skipped = __builtin_ctz(access->bits);
-	uint32_t undefined_bytes[LANES] = { 0 };
 
+	scatter(access, lds->bytes, addresses, active_lanes(wave), vgpr(wave, reg));
 	for (unsigned w = 0; wave->tainted && w < access_words(access); w++) {
 		lanes_t bits;
 
 		vgpr_undefined(wave, reg + w, bits);
-		EACH_BIT (l, undefined_lanes(wave, reg + w))
-			for (unsigned i = 0; i < 4; i++)
-				undefined_bytes[l] |= !!(bits[l] >> skipped >> 8 * i & 0xff)
-						      << (4 * w + i);
+		EACH_BIT (l, undefined_lanes(wave, reg + w) & active_lanes(wave))
+			for (unsigned i = 0; i < MIN(access->bytes, 4); i++)
+				if (bits[l] >> skipped >> 8 * i & 0xff)
+					lds->marks[addresses[l] + 4 * w + i] |= MARK_UNDEFINED;
 	}
-	scatter(access, lds->bytes, addresses, active_lanes(wave), vgpr(wave, reg));
-	EACH_BIT (l, active_lanes(wave))
-		set_bits(lds->undefined, addresses[l], byte_mask(access), undefined_bytes[l]);
 }
 
-static void update(struct wave *wave, const struct access *access, const uint64_t *addresses)
+static void update(struct wave *wave, const struct access *access, const uint32_t *addresses,
+		   bool tainted)
 {
 	struct lds *lds = &wave->group->lds;
 	const struct operand *expected = &access->data[access->atomic == ATOMIC_COMPARE_SWAP];
 	unsigned words = access_words(access);
 	lanes_t old[2] = { 0 };
 
+	if (tainted)
+		wave_fail(wave, "atomic on unwritten LDS");
 	require_defined(wave, &access->data[0], ALL_BITS, "the stored value");
 	require_defined(wave, expected, ALL_BITS, "the stored value");
 	EACH_BIT (l, active_lanes(wave)) {
 		if (addresses[l] % access->bytes)
-			wave_fail(wave, "misaligned atomic at LDS byte %u", (unsigned)addresses[l]);
-		if (bits_at(lds->undefined, addresses[l]) & byte_mask(access))
-			wave_fail(wave, "atomic on unwritten LDS at byte %u",
-				  (unsigned)addresses[l]);
+			wave_fail(wave, "misaligned atomic at LDS byte %u", addresses[l]);
 
 		uint64_t value = apply_atomic(access, lds->bytes + addresses[l],
 					      lane_pair(wave, access->data[0].reg, words, l),
@@ -258,14 +233,14 @@ static void update(struct wave *wave, const struct access *access, const uint64_
 			   ALL_BITS);
 }
 
-static void run_lds(struct wave *wave, const struct insn *insn)
+VECTORISED static void run_lds(struct wave *wave, const struct insn *insn)
 {
 	const struct access *access = &insn->access;
 	struct lds *lds = &wave->group->lds;
 	struct lds_request *request =
 		&wave->lds_requests[wave->waits.issued[QUEUE_LDS] % QUEUE_SLOTS];
-	unsigned cycles = 0, passes = 0;
-	uint64_t addresses[LANES];
+	unsigned cycles = 0, conflicts = 0;
+	lanes_t addresses;
 
 	EACH_HALF (wave) {
 		uint32_t *base = request->addresses[wave->half];
@@ -275,18 +250,21 @@ static void run_lds(struct wave *wave, const struct insn *insn)
 		memcpy(base, vgpr(wave, access->address.reg), sizeof(lanes_t));
 		for (unsigned part = 0; lanes && part < access->parts; part++) {
 			locate(wave, access, base, part, lanes, addresses);
-			if (lds->shared)
-				check_race(wave, insn, addresses, lanes);
-			cycles += bank_cycles(lds, access, addresses, lanes, &passes);
+
+			struct bank_cost cost = banks_cost(&lds->banks, insn, addresses, lanes);
+			bool tainted = mark(wave, insn, addresses, access->kind == ACCESS_WRITE);
+
+			cycles += cost.cycles;
+			conflicts += cost.conflicts;
 			if (access->kind == ACCESS_READ)
-				load(wave, access, part, addresses);
+				load(wave, access, part, addresses, tainted);
 			else if (access->kind == ACCESS_WRITE)
 				store(wave, access, part, addresses);
 			else
-				update(wave, access, addresses);
+				update(wave, access, addresses, tainted);
 		}
 	}
-	lds_charge(wave, cycles, cycles - passes);
+	lds_charge(wave, cycles, conflicts);
 }
 
 bool decode_lds(struct syntax *syntax)

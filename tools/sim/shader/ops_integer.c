@@ -58,13 +58,14 @@ INLINE int32_t element(uint32_t word, int index, int bits, bool is_signed)
 	OP(dot8_##signs, C + FOUR_PRODUCTS(0, 4, signs) + FOUR_PRODUCTS(4, 4, signs))
 #define BYTE_DISTANCE(i) DISTANCE(element(A, i, 8, false), element(B, i, 8, false))
 
-/* The carry follows the 64-bit result. */
-#define MAD64(name, type, product) \
-	LANE_FUNCTION(, name, { \
-		type sum; \
-		result[2 * LANES + l] = __builtin_add_overflow(product, (type)PAIR(c), &sum); \
-		put_pair(result, l, sum); \
-	})
+/* Bit 64 of the exact sum follows the result. */
+INLINE void put_sum(uint32_t *result, int lane, uint64_t a, uint64_t b, bool is_signed)
+{
+	uint64_t sum = a + b, carries = (a & b) | ((a | b) & ~sum);
+
+	put_pair(result, lane, sum);
+	result[2 * LANES + lane] = (is_signed ? carries ^ a ^ b : carries) >> 63;
+}
 
 INLINE uint64_t with_borrow(uint64_t difference)
 {
@@ -124,8 +125,8 @@ OP(mul_hi_u32, ((uint64_t)A * B) >> 32)
 RARE(mul_hi_i32, ((int64_t)SA * SB) >> 32)
 RARE(mul_hi_u24, ((uint64_t)U24(A) * U24(B)) >> 32)
 RARE(mul_hi_i24, ((int64_t)sign_extend(A, 24) * sign_extend(B, 24)) >> 32)
-MAD64(mad_u64, uint64_t, ((uint64_t)A * B))
-MAD64(mad_i64, int64_t, ((int64_t)SA * SB))
+LANE_FUNCTION(VECTORISED, mad_u64, put_sum(result, l, ((uint64_t)A * B), PAIR(c), false))
+LANE_FUNCTION(VECTORISED, mad_i64, put_sum(result, l, ((int64_t)SA * SB), PAIR(c), true))
 OP(min_u, MIN(A, B))
 OP(max_u, MAX(A, B))
 OP(min_i, MIN(SA, SB))

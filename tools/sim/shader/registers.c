@@ -56,23 +56,12 @@ uint64_t scalar_undefined(const struct wave *wave, const struct operand *operand
 	       (operand->words > 1 ? (uint64_t)scalar_word_undefined(wave, operand, 1) << 32 : 0);
 }
 
-void sgpr_write(struct wave *wave, unsigned reg, uint32_t value, uint32_t undefined)
+void sgpr_note_undefined(struct wave *wave, unsigned reg)
 {
-	if (undefined) {
-		wave->origin[reg] = find_origin(wave);
-		wave->state[reg].traced = ALL_BITS;
-		if (reg == REG_EXEC || (reg == REG_EXEC + 1 && wave->wave64))
-			fail_undefined(wave, "EXEC", reg, wave->origin[reg]);
-	}
-	wave->s[reg] = value;
-	wave->state[reg].undefined = undefined;
-}
-
-void scalar_write(struct wave *wave, const struct operand *result, uint64_t value,
-		  uint64_t undefined)
-{
-	for (unsigned i = 0; i < result->words; i++)
-		sgpr_write(wave, result->reg + i, value >> 32 * i, undefined >> 32 * i);
+	wave->origin[reg] = find_origin(wave);
+	wave->state[reg].traced = ALL_BITS;
+	if (reg == REG_EXEC || (reg == REG_EXEC + 1 && wave->wave64))
+		fail_undefined(wave, "EXEC", reg, wave->origin[reg]);
 }
 
 INLINE void expand_undefined(const struct wave *wave, unsigned reg, uint32_t *bits)
@@ -90,28 +79,17 @@ VECTORISED void vgpr_undefined(const struct wave *wave, unsigned reg, uint32_t *
 	expand_undefined(wave, reg, bits);
 }
 
-INLINE void merge(uint32_t *to, const uint32_t *from, uint32_t lanes, uint32_t bits)
-{
-	EACH_LANE (l)
-		to[l] = blend(all_if(lanes & lane_bit(l)) & bits, from[l], to[l]);
-}
-
-VECTORISED void vgpr_write(struct wave *wave, unsigned reg, const uint32_t *values,
-			   const uint32_t *undefined, uint32_t lanes, uint32_t bits)
+VECTORISED void vgpr_trace_write(struct wave *wave, unsigned reg, const uint32_t *undefined,
+				 uint32_t lanes, uint32_t bits)
 {
 	static const lanes_t all_defined;
 	unsigned index = in_half(wave, reg);
 	struct reg_state *state = &wave->state[index];
 	uint32_t *traced = wave->undefined_bits[index - REG_V0];
 
-	merge(vgpr(wave, reg), values, lanes, bits);
-	if (!undefined && (bits == ALL_BITS || !(state->undefined & lanes))) {
-		state->undefined &= ~lanes;
-		return;
-	}
 	wave->origin[index] = undefined ? find_origin(wave) : origin_of(wave, index);
 	expand_undefined(wave, reg, traced);
-	merge(traced, undefined ? undefined : all_defined, lanes, bits);
+	merge_lanes(traced, undefined ? undefined : all_defined, lanes, bits);
 	state->undefined = state->traced = nonzero_lanes(traced);
 }
 
@@ -130,11 +108,8 @@ static bool has_undefined(const struct wave *wave, unsigned reg, uint32_t bits)
 	return false;
 }
 
-void require_defined(struct wave *wave, const struct operand *operand, uint32_t bits,
-		     const char *use)
+void check_defined(struct wave *wave, const struct operand *operand, uint32_t bits, const char *use)
 {
-	if (!wave->tainted || operand->reg == REG_CONSTANT)
-		return;
 	for (unsigned reg = operand->reg; reg < operand->reg + operand->words; reg++)
 		if (has_undefined(wave, reg, bits))
 			fail_undefined(wave, use, reg,

@@ -240,6 +240,31 @@ static void run_salu(struct wave *wave, const struct insn *insn)
 		sgpr_write(wave, REG_SCC, nonzero, !nonzero && undefined & bits);
 }
 
+/* A register's operand has a constant of zero, and REG_CONSTANT holds zero. */
+INLINE uint32_t word_of(const struct wave *wave, const struct operand *operand)
+{
+	return wave->s[operand->reg] | operand->constant;
+}
+
+/* Faster, for operands of one word. */
+static void run_narrow_salu(struct wave *wave, const struct insn *insn)
+{
+	const struct step *step = &insn->steps[0];
+
+	if (wave->tainted) {
+		run_salu(wave, insn);
+		return;
+	}
+
+	uint64_t result =
+		step->on_scalars(word_of(wave, &step->sources[0]), word_of(wave, &step->sources[1]),
+				 word_of(wave, &step->sources[2]));
+
+	sgpr_write(wave, step->result.reg, result, 0);
+	sgpr_write(wave, insn->immediate == SCC_KEPT ? REG_NULL : REG_SCC,
+		   insn->immediate == SCC_COMPUTED ? result >> 32 & 1 : (uint32_t)result != 0, 0);
+}
+
 static void run_saveexec(struct wave *wave, const struct insn *insn)
 {
 	uint64_t exec = scalar_value(wave, &insn->steps[0].result);
@@ -269,7 +294,10 @@ static void decode_operation(struct syntax *syntax, const struct salu_op *op, ch
 	snprintf(signature, sizeof(signature), "%s", op->signature);
 	for (char *letter; (letter = strchr(signature, 'w'));)
 		*letter = width;
-	insn->run = saves_exec ? run_saveexec : run_salu;
+	insn->run = saves_exec                 ? run_saveexec
+		    : strpbrk(signature, "BI") ? run_salu
+					       : run_narrow_salu;
+	step->sources[1] = step->sources[2] = constant_operand(0);
 	insn->class = COUNT_SALU;
 	insn->latency_ticks = SALU_LATENCY_TICKS;
 	step->on_scalars = op->function;

@@ -1,20 +1,35 @@
 /* The loop that every instruction passes through. */
 #include <stdatomic.h>
 
+#include "tools/sim/shader/bits.h"
 #include "tools/sim/shader/group.h"
+
+/* Most lists fit their padded length, for which there is then no loop. */
+#define EACH_LISTED(i, count, padded, ...) \
+	do { \
+		_Pragma("GCC unroll 4") for (unsigned i = 0; i < (padded); i++) __VA_ARGS__; \
+		for (unsigned i = (padded); i < (count); i++) \
+			__VA_ARGS__; \
+	} while (0)
 
 INLINE const struct insn *fetch(struct wave *wave)
 {
-	const struct code *code = wave->code;
-	uint64_t offset = code ? wave->pc - code->mapping.address : 0;
-	const struct insn *insn = NULL;
+	const struct insn *insn =
+		wave->insn ? atomic_load_explicit(&wave->insn->successor, memory_order_acquire)
+			   : NULL;
 
-	if (code && offset < code->mapping.size && offset % 4 == 0)
-		insn = atomic_load_explicit(&code->insns[offset / 4], memory_order_acquire);
-	if (insn && insn->cache_epoch == code_cache_epoch &&
-	    !memcmp(insn->encoding, code->mapping.bytes + offset, sizeof(insn->encoding)))
-		return insn;
-	return code_fetch(wave);
+	return insn && insn->address == wave->pc && code_is_current(insn) ? insn : code_fetch(wave);
+}
+
+/* Unless it crosses lanes, an instruction sees only the active ones. */
+static bool reads_undefined(const struct wave *wave, const struct insn *insn)
+{
+	uint32_t undefined = wave->wave64 || insn->traits & TRAIT_CROSSES_LANES;
+
+	for (unsigned i = 0; i < insn->read_count; i++)
+		undefined |= wave->state[insn->reads[i]].undefined &
+			     (insn->reads[i] < REG_V0 ? ALL_BITS : wave->s[REG_EXEC]);
+	return undefined;
 }
 
 /* Checks the registers, and moves the clock on to when the sources are ready. */
@@ -26,19 +41,19 @@ INLINE void issue(struct wave *wave, const struct insn *insn)
 	if (insn->vgprs > wave->vgprs)
 		wave_fail(wave, "v%u is beyond the allocation of %u VGPRs", insn->vgprs - 1,
 			  wave->vgprs);
-	for (unsigned i = 0; i < insn->read_count; i++) {
+	EACH_LISTED(i, insn->read_count, PADDED_READS, {
 		const struct reg_state *state = &wave->state[insn->reads[i]];
 
-		start = state->ready > start ? state->ready : start;
+		start = MAX(start, state->ready);
 		undefined |= state->undefined;
-	}
-	for (unsigned i = 0; i < insn->write_count; i++)
-		overwritten |= wave->state[insn->writes[i]].ready;
+	});
+	EACH_LISTED(i, insn->write_count, PADDED_WRITES,
+		    overwritten |= wave->state[insn->writes[i]].ready);
 	if ((start | overwritten) & UNWAITED)
 		waits_check(wave, insn);
-	for (unsigned i = 0; i < insn->write_count; i++)
-		wave->state[insn->writes[i]].ready = start + insn->latency_ticks;
-	wave->tainted = undefined;
+	EACH_LISTED(i, insn->write_count, PADDED_WRITES,
+		    wave->state[insn->writes[i]].ready = start + insn->latency_ticks);
+	wave->tainted = undefined && reads_undefined(wave, insn);
 	wave->clock = start + insn->issue_ticks;
 	wave->counts[insn->class]++;
 }

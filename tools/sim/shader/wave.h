@@ -32,8 +32,8 @@ struct wave {
 	unsigned vgprs;
 	bool wave64;
 	bool flush_f32; /* denormals */
-	bool tainted; /* a source of this instruction may have undefined bits */
 	unsigned half; /* of a wave64 that the instruction is working on */
+	bool tainted; /* a source of this instruction may have undefined bits */
 	uint64_t clock, valu_ticks;
 	uint64_t counts[INSTRUCTION_CLASSES];
 	struct hazards hazards;
@@ -110,18 +110,58 @@ INLINE uint64_t scalar_value(const struct wave *wave, const struct operand *oper
 }
 
 uint64_t scalar_undefined(const struct wave *wave, const struct operand *operand);
-void sgpr_write(struct wave *wave, unsigned reg, uint32_t value, uint32_t undefined);
-void scalar_write(struct wave *wave, const struct operand *result, uint64_t value,
-		  uint64_t undefined);
+void sgpr_note_undefined(struct wave *wave, unsigned reg);
+
+INLINE void sgpr_write(struct wave *wave, unsigned reg, uint32_t value, uint32_t undefined)
+{
+	if (undefined)
+		sgpr_note_undefined(wave, reg);
+	wave->s[reg] = value;
+	wave->state[reg].undefined = undefined;
+}
+
+INLINE void scalar_write(struct wave *wave, const struct operand *result, uint64_t value,
+			 uint64_t undefined)
+{
+	for (unsigned i = 0; i < result->words; i++)
+		sgpr_write(wave, result->reg + i, value >> 32 * i, undefined >> 32 * i);
+}
 
 void vgpr_undefined(const struct wave *wave, unsigned reg, uint32_t *bits);
 
+/* For a caller that goes on to write every bit of these registers. */
+INLINE lanes_t *vgprs_to_replace(struct wave *wave, unsigned reg, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		wave->state[in_half(wave, reg) + i].undefined = 0;
+	return &wave->v[in_half(wave, reg) - REG_V0];
+}
+
+void vgpr_trace_write(struct wave *wave, unsigned reg, const uint32_t *undefined, uint32_t lanes,
+		      uint32_t bits);
+
 /* Writes some bits of some lanes.  undefined may be NULL. */
-void vgpr_write(struct wave *wave, unsigned reg, const uint32_t *values, const uint32_t *undefined,
-		uint32_t lanes, uint32_t bits);
+INLINE void vgpr_write(struct wave *wave, unsigned reg, const uint32_t *values,
+		       const uint32_t *undefined, uint32_t lanes, uint32_t bits)
+{
+	struct reg_state *state = &wave->state[in_half(wave, reg)];
+
+	merge_lanes(vgpr(wave, reg), values, lanes, bits);
+	if (!undefined && (bits == ALL_BITS || !(state->undefined & lanes)))
+		state->undefined &= ~lanes;
+	else
+		vgpr_trace_write(wave, reg, undefined, lanes, bits);
+}
+
+void check_defined(struct wave *wave, const struct operand *operand, uint32_t bits,
+		   const char *use);
 
 /* A finding unless these bits are defined, in the active lanes.  use says what depends on them. */
-void require_defined(struct wave *wave, const struct operand *operand, uint32_t bits,
-		     const char *use);
+INLINE void require_defined(struct wave *wave, const struct operand *operand, uint32_t bits,
+			    const char *use)
+{
+	if (wave->tainted && operand->reg != REG_CONSTANT)
+		check_defined(wave, operand, bits, use);
+}
 
 #endif

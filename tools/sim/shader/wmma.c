@@ -162,6 +162,7 @@ bool decode_wmma(struct syntax *syntax)
 		return false;
 	insn->run = run_wmma;
 	insn->class = COUNT_WMMA;
+	insn->traits = TRAIT_CROSSES_LANES;
 	insn->issue_ticks = insn->latency_ticks = WMMA_TICKS / (op->element_bits == 4 ? 2 : 1);
 	matrix->element_bits = op->element_bits;
 	matrix->bf16 = op->bf16;

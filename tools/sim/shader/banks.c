@@ -1,0 +1,62 @@
+#include "tools/sim/shader/banks.h"
+
+#include "tools/sim/model/parameters.h"
+#include "tools/sim/shader/bits.h"
+
+#define WIDEST_ACCESS 16 /* moving all lanes by a multiple of it changes no conflict */
+
+/*
+ * A pass serves as many lanes as fill the banks once.  It takes a cycle for each different
+ * address in its busiest bank; atomics take one for each lane there.
+ */
+static struct bank_cost count(struct banks *banks, const struct access *access,
+			      const uint32_t *addresses, uint32_t lanes)
+{
+	unsigned shift = access->bytes > 8 ? 4 : access->bytes > 4 ? 3 : 2;
+	unsigned slots = 4 * LDS_BANKS >> shift, cycles = 0, passes = 0, misaligned = 0;
+	bool atomic = access->kind == ACCESS_ATOMIC;
+
+	for (unsigned first = 0; first < LANES; first += slots) {
+		uint8_t depths[LDS_BANKS] = { 0 }, deepest = 0;
+		uint32_t pass = ++banks->pass;
+
+		EACH_BIT (l, lanes & (ALL_LANES >> (LANES - slots) << first)) {
+			uint32_t unit = addresses[l] >> shift;
+			uint8_t depth = depths[unit & (slots - 1)] +=
+				banks->last_pass[unit] != pass || atomic;
+
+			banks->last_pass[unit] = pass;
+			deepest = MAX(deepest, depth);
+			misaligned |= addresses[l];
+		}
+		cycles += deepest;
+		passes += deepest > 0;
+	}
+	misaligned &= (access->bytes < 4 ? access->bytes : 1u << shift) - 1;
+	cycles *= misaligned ? LDS_MISALIGNED_FACTOR : 1;
+	return (struct bank_cost){ cycles, cycles - passes };
+}
+
+VECTORISED struct bank_cost banks_cost(struct banks *banks, const struct insn *insn,
+				       const uint32_t *addresses, uint32_t lanes)
+{
+	struct bank_pattern *pattern =
+		&banks->patterns[insn->address / 8 % COUNT_OF(banks->patterns)];
+	uint32_t origin = addresses[__builtin_ctz(lanes)] & -WIDEST_ACCESS;
+	uint32_t key = insn->access.bytes * ACCESS_KINDS + insn->access.kind;
+	uint32_t differences = (pattern->lanes ^ lanes) | (pattern->key ^ key);
+
+#pragma omp simd reduction(| : differences)
+	for (int l = 0; l < LANES; l++) {
+		uint32_t offset = (addresses[l] - origin) & all_if(lanes & lane_bit(l));
+
+		differences |= pattern->offsets[l] ^ offset;
+		pattern->offsets[l] = offset;
+	}
+	if (differences) {
+		pattern->lanes = lanes;
+		pattern->key = key;
+		pattern->cost = count(banks, &insn->access, addresses, lanes);
+	}
+	return pattern->cost;
+}
