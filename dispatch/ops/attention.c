@@ -84,6 +84,7 @@ static const char *check_sources(const struct node *node)
 	    !is_cache_format(v->format) || (sinks->format && sinks->format != &format_f32))
 		return "its types are not supported";
 	if (!tensor_has_dense_rows(q) || !tensor_has_dense_rows(k) || !tensor_has_dense_rows(v) ||
+	    (sinks->format && !tensor_has_dense_rows(sinks)) ||
 	    span(out) != tensor_elements(out) * sizeof(float))
 		return "its rows are not contiguous";
 	if (k->ne[1] != v->ne[1] || k->ne[2] != v->ne[2] || !k->ne[2] || q->ne[2] % k->ne[2] ||
@@ -96,13 +97,16 @@ static const char *check_sources(const struct node *node)
 	return mask->format ? check_mask(mask, q, k->ne[1]) : NULL;
 }
 
-static const char *check_gate(const struct tensor *gate, const struct tensor *out)
+static const char *check_options(const struct attention_options *options, const struct tensor *out)
 {
-	if (gate->format != &format_f32 || !tensor_has_dense_rows(gate) ||
-	    memcmp(gate->ne, out->ne, sizeof(out->ne)) != 0 || span(gate) > UINT32_MAX ||
-	    (gate->ne[3] > 1 && gate->nb[3] != gate->ne[2] * gate->nb[2]))
+	const struct tensor *gate = &options->gate;
+
+	if (gate->format &&
+	    (gate->format != &format_f32 || !tensor_has_dense_rows(gate) ||
+	     memcmp(gate->ne, out->ne, sizeof(out->ne)) != 0 || span(gate) > UINT32_MAX ||
+	     (gate->ne[3] > 1 && gate->nb[3] != gate->ne[2] * gate->nb[2])))
 		return "its gate does not match";
-	return NULL;
+	return options->tiles.end - options->tiles.start > INT32_MAX ? "it is too large" : NULL;
 }
 
 static uint64_t stride_unless_repeated(const struct tensor *tensor, int dimension)
@@ -202,8 +206,8 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	const struct tensor *out = &node->out, *gate = &options->gate;
 	const char *refusal = head ? check_sources(node) : "its head size is not supported";
 
-	if (!refusal && gate->format)
-		refusal = check_gate(gate, out);
+	if (!refusal)
+		refusal = check_options(options, out);
 	if (refusal)
 		return refusal;
 

@@ -84,9 +84,15 @@ static void serves_any_cell_count(void **state)
 		check(SHAPE(64, 1, 2, 2, cells[i], .mask = RANDOM));
 		check(SHAPE(128, 1, 2, 2, cells[i], .mask = NO_MASK));
 	}
-	/* Several chunks in each group: with cells to see in all, and in the last alone. */
-	check(SHAPE(64, 40, 1, 1, 3300, ));
-	check(SHAPE(64, 70, 1, 1, 2100, .mask = WINDOW));
+}
+
+/* Blocks enough to fill the GPU are not split, so each scans its mask in several chunks. */
+static void serves_a_deep_cache_unsplit(void **state)
+{
+	(void)state;
+	check(SHAPE(64, 1, 130, 1, 2100, .mask = RANDOM_BY_HEAD));
+	check(SHAPE(576, 1, 20, 1, 1100, .v_values = 512, .mask = RANDOM_BY_HEAD));
+	check(SHAPE(64, 1, 32, 250, 1200, .mask = WINDOW));
 }
 
 static void applies_sinks_caps_slopes_and_streams(void **state)
@@ -230,6 +236,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(serves_each_pair_of_cache_types),
 		cmocka_unit_test(serves_any_ratio_and_token_count),
 		cmocka_unit_test(serves_any_cell_count),
+		cmocka_unit_test(serves_a_deep_cache_unsplit),
 		cmocka_unit_test(applies_sinks_caps_slopes_and_streams),
 		cmocka_unit_test(gives_zero_to_a_row_that_sees_nothing),
 		cmocka_unit_test(stale_cells_change_no_bit),
