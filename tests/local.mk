@@ -10,7 +10,14 @@ AM_TESTS_ENVIRONMENT = export HRX_BUILD='$(abs_builddir)' LLAMA_PREFIX='$(LLAMA_
 	PYTHON='$(PYTHON)' GPU_CC='$(GPU_CC)' GPU_LD='$(GPU_LD)' CC='$(CC)' \
 	LLVM_LIBRARY='$(LLVM_LIBRARY)' ROCR_PREFIX='$(ROCR_PREFIX)' TEST_MODEL='$(TEST_MODEL)' \
 	OLD_LLAMA_PREFIX='$(OLD_LLAMA_PREFIX)' PYTHONPATH='$(abs_srcdir)';
-EXTRA_DIST += tests/prerequisites.py tests/requirements.txt tests/run-test
+EXTRA_DIST += pytest.ini tests/prerequisites.py tests/requirements.txt tests/run-test
+
+# The files that have cases marked slow.
+SLOW_TESTS =
+.PHONY: check-slow
+check-slow:
+	PYTEST_ADDOPTS='-m slow' $(MAKE) check TESTS='$(SLOW_TESTS)' TEST_SUITE_LOG=test-slow.log
+CLEANFILES += test-slow.log
 
 include tests/driver/local.mk
 include tests/hosts/local.mk

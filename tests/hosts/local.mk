@@ -16,4 +16,4 @@ HOST_TESTS = tests/hosts/test_codebooks.py tests/hosts/test_configure.py \
 	tests/hosts/test_hosts.py tests/hosts/test_library.py tests/hosts/test_standing_down.py
 TESTS += $(HOST_TESTS)
 EXTRA_DIST += $(HOST_TESTS) tests/hosts/conftest.py tests/hosts/late_loader.py \
-	tests/hosts/programs.py
+	tests/hosts/programs.py tests/hosts/server.py

@@ -12,6 +12,7 @@ Metadata = bool | int | float | str | list[int] | list[bool]
 Entries = Mapping[str, Shape | Metadata]
 
 CONVOLUTION_TAPS = 4
+MAMBA_STATE = 16
 
 
 def size(default: int, meaning: str) -> int:
@@ -36,6 +37,7 @@ class Sizes:
     used_experts: int = size(2, "experts that a token uses")
     expert_ffn: int = size(256, "hidden values of an expert")
     state: int = size(128, "values in a row of recurrent state")
+    step_rank: int = size(32, "values from which Mamba projects its time steps")
     delta_key_heads: int = size(2, "key heads of a delta net")
     delta_value_heads: int = size(4, "value heads of a delta net")
 
@@ -243,7 +245,7 @@ def qwen3next_net(s: Sizes, layer: int) -> Entries:
 
 
 def mamba(s: Sizes, layer: int) -> Entries:
-    inner, state, steps = 2 * s.width, 16, 32
+    inner, state, steps = 2 * s.width, MAMBA_STATE, s.step_rank
     return {
         **recurrence(inner, state, steps, inner),
         "ssm_in.weight": (s.width, 2 * inner),
@@ -282,13 +284,30 @@ def mamba2_model(s: Sizes, layer: int) -> Entries:
     return dict.fromkeys(("attention.head_count", "attention.head_count_kv"), mamba2_heads(s))
 
 
-def granite_model(s: Sizes, layer: int) -> Entries:
+def heads_by_layer(s: Sizes, layer: int) -> Entries:
+    """A layer without key and value heads is recurrent."""
+    return {"attention.head_count_kv": [s.kv_heads * s.attends_fully(i) for i in range(s.layers)]}
+
+
+GRANITE_SCALES = fixed({"embedding_scale": 1.5, "residual_scale": 0.75, "logit_scale": 1.25})
+
+
+def jamba_attention(s: Sizes, layer: int) -> Entries:
+    heads = s.width // s.head
+    return {"attention.head_count": heads, **attention(replace(s, heads=heads), layer)}
+
+
+def jamba_mixer(s: Sizes, layer: int) -> Entries:
     return {
-        "attention.head_count_kv": [s.kv_heads * s.attends_fully(i) for i in range(s.layers)],
-        "embedding_scale": 1.5,
-        "residual_scale": 0.75,
-        "logit_scale": 1.25,
+        **mamba(s, layer),
+        "ssm_dt_norm.weight": (s.step_rank,),
+        "ssm_b_norm.weight": (MAMBA_STATE,),
+        "ssm_c_norm.weight": (MAMBA_STATE,),
     }
+
+
+def jamba_experts(s: Sizes, layer: int) -> Entries:
+    return experts(replace(s, expert_ffn=s.ffn), layer)
 
 
 def gemma3_model(s: Sizes, layer: int) -> Entries:
@@ -375,7 +394,13 @@ ARCHITECTURES = {
     ),
     "mamba": Architecture((mamba,)),
     "mamba2": Architecture((mamba2,), (mamba2_model,)),
-    "granitehybrid": Architecture((hybrid(attention, mamba2), FFN_NORM, dense), (granite_model,)),
+    "granitehybrid": Architecture(
+        (hybrid(attention, mamba2), FFN_NORM, dense), (heads_by_layer, GRANITE_SCALES)
+    ),
+    "jamba": Architecture(
+        (hybrid(jamba_attention, jamba_mixer), FFN_NORM, hybrid(dense, jamba_experts)),
+        (heads_by_layer,),
+    ),
     "gpt2": Architecture((biased(gpt2_layer),), (gpt2_model,)),
 }
 

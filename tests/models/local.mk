@@ -1,4 +1,6 @@
-MODEL_TESTS =
+MODEL_TESTS = tests/models/test_architectures.py tests/models/test_server.py
 TESTS += $(MODEL_TESTS)
+SLOW_TESTS += tests/models/test_accuracy.py tests/models/test_architectures.py
 EXTRA_DIST += $(MODEL_TESTS) tests/models/accuracy.py tests/models/architectures.py \
-	tests/models/make_model.py tests/models/text.txt
+	tests/models/logits.py tests/models/make_model.py tests/models/test_accuracy.py \
+	tests/models/text.txt

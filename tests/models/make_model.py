@@ -140,6 +140,22 @@ def make_importance(path: Path, architecture: str, sizes: Sizes = TINY) -> Path:
     return path
 
 
+def make_adapter(path: Path, architecture: str, rank: int = 8, sizes: Sizes = TINY) -> Path:
+    """Writes a LoRA adapter for every matrix of the layers but the experts."""
+    writer = gguf.GGUFWriter(path, architecture)
+    writer.add_type("adapter")
+    writer.add_string("adapter.type", "lora")
+    writer.add_float32("adapter.lora.alpha", rank / 2)
+    tensors: dict[str, tuple[Shape, GGMLQuantizationType]] = {
+        f"{name}.lora_{part}": (factor, GGMLQuantizationType.F16)
+        for name, shape in describe(architecture, sizes)[1].items()
+        if name.startswith("blk.") and len(shape) == 2 and is_matrix(name, shape)
+        for part, factor in (("a", (shape[0], rank)), ("b", (rank, shape[1])))
+    }
+    write_tensors(writer, tensors, partial(random_values, routed=False))
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter

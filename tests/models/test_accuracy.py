@@ -1,0 +1,26 @@
+"""On a trained model, HRX0's arithmetic loses little more than the CPU's."""
+
+import pytest
+
+from tests.models.accuracy import Sample, Yardstick, requantize
+from tests.prerequisites import configured
+
+SAMPLE = Sample(tokens=128)
+
+
+@pytest.fixture(scope="module", params=["q8_0", "q4_0"])
+def yardstick(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    model = requantize(configured("TEST_MODEL"), folder / "model.gguf", request.param, "--pure")
+    yield request.param, Yardstick(model, folder, SAMPLE)
+    model.unlink()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step, path", [(1, "matvec"), (SAMPLE.tokens, "matmul")])
+def test_divergence(yardstick, step, path):
+    verdict = yardstick[1].judge(step)
+    print(verdict)
+    assert verdict.passed, str(verdict)
+    if verdict.dispatches is not None:
+        assert any(name.startswith(path) and yardstick[0] in name for name in verdict.dispatches)
