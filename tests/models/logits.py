@@ -39,4 +39,5 @@ def distance(ours: Rows, theirs: Rows) -> Rows:
 
 def spread(runs: Iterable[Rows]) -> Rows:
     """The greatest distance between any two."""
-    return np.array([distance(*pair) for pair in itertools.combinations(runs, 2)]).max(axis=0)
+    pairs = itertools.combinations(runs, 2)
+    return np.asarray(np.max([distance(*pair) for pair in pairs], axis=0))
