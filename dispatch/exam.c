@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/ops/ops.h"
+#include "dispatch/ops/grid.h"
 #include "dispatch/settings.h"
 #include "formats/samples.h"
 #include "kfd/util.h"
@@ -63,16 +63,25 @@ void *exam_row(const struct exam *exam, const struct tensor *tensor, uint64_t i1
 	return exam->copy + offset_of_row(exam, tensor, i1, i2);
 }
 
+struct tensor tensor_at(const struct format *format, uint64_t address, uint64_t ne0, uint64_t ne1,
+			uint64_t ne2)
+{
+	struct tensor tensor = packed_tensor(format, (const uint64_t[]){ ne0, ne1, ne2, 1 });
+
+	tensor.address = address;
+	return tensor;
+}
+
 struct tensor exam_tensor(struct exam *exam, const struct format *format, uint64_t ne0,
 			  uint64_t ne1, uint64_t ne2)
 {
 	uint64_t address = kfd_address(exam->bo.base) + exam->used;
-	struct tensor tensor = tensor_packed(format, address, ne0, ne1, ne2);
+	struct tensor tensor = tensor_at(format, address, ne0, ne1, ne2);
 	size_t bytes = align_up(tensor.nb[3], TENSOR_ALIGNMENT);
 
 	if (bytes > exam->bo.size - exam->used) {
 		exam->error = kfd_explain(-ENOSPC, "the known answers outgrow their buffer");
-		return tensor_packed(format, address, 0, 0, 0);
+		return tensor_at(format, address, 0, 0, 0);
 	}
 	memset(exam->copy + exam->used, 0xff, bytes);
 	exam->used += bytes;

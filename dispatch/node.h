@@ -44,17 +44,6 @@ static inline bool ranges_meet(struct range range, const struct range *others, s
 	return false;
 }
 
-static inline struct tensor tensor_packed(const struct format *format, uint64_t address,
-					  uint64_t ne0, uint64_t ne1, uint64_t ne2)
-{
-	uint64_t row = ne0 / format->block_weights * format->block_bytes;
-
-	return (struct tensor){ .format = format,
-				.address = address,
-				.ne = { ne0, ne1, ne2, 1 },
-				.nb = { format->block_bytes, row, ne1 * row, ne2 * ne1 * row } };
-}
-
 static inline uint64_t tensor_rows(const struct tensor *tensor)
 {
 	return tensor->ne[1] * tensor->ne[2] * tensor->ne[3];

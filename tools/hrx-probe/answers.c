@@ -46,13 +46,13 @@ struct tensor answer_indices(struct exam *exam, const struct format *format, uin
 
 	for (uint64_t i = 0; i < tensor_elements(&ids); i++)
 		memcpy((uint8_t *)exam_row(exam, &ids, 0, 0) + i * ids.nb[0],
-		       &(uint64_t){ (limit - 1 + 3 * i) % limit }, ids.nb[0]);
+		       &(uint64_t){ (limit - 1 + 2 * i) % limit }, ids.nb[0]);
 	return ids;
 }
 
 struct tensor reshaped(struct tensor tensor, uint64_t ne0, uint64_t ne1, uint64_t ne2)
 {
-	struct tensor view = tensor_packed(tensor.format, tensor.address, ne0, ne1, ne2);
+	struct tensor view = tensor_at(tensor.format, tensor.address, ne0, ne1, ne2);
 
 	view.producer = tensor.producer;
 	return view;
@@ -88,6 +88,29 @@ struct tensor answer_get_rows(struct exam *exam, struct tensor table, struct ten
 
 	return exam_add(exam, "GET_ROWS", (struct node){ .out = out, .src = { table, ids } },
 			get_rows);
+}
+
+static void multiply_by_experts(const struct exam *exam, const struct node *node)
+{
+	const struct tensor *weights = &node->src[0], *x = &node->src[1];
+
+	FOR_ROWS (&node->out, slot, token) {
+		uint64_t expert = index_at(exam, &node->src[2], slot, token);
+		float *out = exam_row(exam, &node->out, slot, token);
+
+		for (uint64_t row = 0; row < weights->ne[1]; row++)
+			out[row] = exam_dot(weights->format, exam_row(exam, weights, row, expert),
+					    exam_row(exam, x, slot % x->ne[1], token), x->ne[0]);
+	}
+}
+
+struct tensor answer_experts(struct exam *exam, struct tensor weights, struct tensor x,
+			     struct tensor ids)
+{
+	struct tensor out = exam_tensor(exam, &format_f32, weights.ne[1], ids.ne[0], ids.ne[1]);
+
+	return exam_add(exam, "MUL_MAT_ID", (struct node){ .out = out, .src = { weights, x, ids } },
+			multiply_by_experts);
 }
 
 /* For a value that does not overflow.  Rounding up to a power of two carries into the exponent. */

@@ -6,7 +6,7 @@
 
 #define LONGEST_ROW 2048 /* that these references take */
 
-/* i32 or i64, none repeated in a row, below limit, which is a prime above ne0. */
+/* i32 or i64, none repeated in a row, below limit, which is odd and at least ne0. */
 struct tensor answer_indices(struct exam *exam, const struct format *format, uint64_t ne0,
 			     uint64_t ne1, uint64_t limit);
 
@@ -14,6 +14,11 @@ struct tensor answer_indices(struct exam *exam, const struct format *format, uin
 struct tensor reshaped(struct tensor tensor, uint64_t ne0, uint64_t ne1, uint64_t ne2);
 
 struct tensor answer_get_rows(struct exam *exam, struct tensor table, struct tensor ids);
+
+/* weights is values by rows by experts, ids slots by tokens, and x values by 1 or slots by tokens.
+ */
+struct tensor answer_experts(struct exam *exam, struct tensor weights, struct tensor x,
+			     struct tensor ids);
 
 /* table is f16. */
 struct tensor answer_set_rows(struct exam *exam, struct tensor table, struct tensor rows,

@@ -227,12 +227,12 @@ static int time_product(struct rig *rig, const struct request *request, const st
 	struct product product = { .node = {
 					   .op = op_find("MUL_MAT"),
 					   .name = format->name,
-					   .out = tensor_packed(&format_f32, 0, request->rows,
-								tokens, 1),
-					   .src = { tensor_packed(format, 0, request->columns,
-								  request->rows, 1),
-						    tensor_packed(&format_f32, 0, request->columns,
-								  tokens, 1) },
+					   .out = tensor_at(&format_f32, 0, request->rows, tokens,
+							    1),
+					   .src = { tensor_at(format, 0, request->columns,
+							      request->rows, 1),
+						    tensor_at(&format_f32, 0, request->columns,
+							      tokens, 1) },
 				   } };
 	char name[48];
 	double ns = 0;

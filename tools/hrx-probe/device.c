@@ -102,12 +102,12 @@ static uint64_t cgroup_bytes(void)
 
 /* Only GTT is made of the system's memory. */
 static struct limit tightest_limit(const struct kfd_dev *dev, const struct kfd_heaps *heaps,
-				   uint64_t gtt_bytes)
+				   uint64_t carve_out_bytes)
 {
 	if (!dev->node.chip->integrated)
 		return (struct limit){ "VRAM", "stop other programs that use the card",
 				       heaps->free };
-	if (heaps->total != gtt_bytes)
+	if (heaps->total == carve_out_bytes)
 		return (struct limit){ "carve-out", "change the UMA size in the firmware's set-up",
 				       heaps->free };
 
@@ -137,7 +137,7 @@ static void report_memory(const struct kfd_dev *dev)
 
 	uint64_t local_mib = info.vram.total_heap_size / MIB,
 		 gtt_mib = info.gtt.total_heap_size / MIB;
-	struct limit limit = tightest_limit(dev, &heaps, info.gtt.total_heap_size);
+	struct limit limit = tightest_limit(dev, &heaps, info.vram.total_heap_size);
 
 	report_item(FACT, "heaps",
 		    json_pack("{sIsI}", "vram_mib", (json_int_t)local_mib, "gtt_mib",

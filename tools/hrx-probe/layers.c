@@ -5,7 +5,9 @@
 #define WIDTH 256
 #define HEAD_VALUES 64
 #define KV_HEADS 2
-#define CELLS 23 /* a prime, as answer_indices needs */
+#define CELLS 23 /* these two are odd, as answer_indices needs */
+#define EXPERTS 5
+#define SLOTS 3
 
 static struct tensor project(struct exam *exam, const struct format *format, uint64_t rows,
 			     struct tensor x)
@@ -85,28 +87,85 @@ static void set_qwen3_qkv(struct exam *exam, uint64_t tokens)
 	set_qkv(exam, QWEN3, tokens);
 }
 
-/* From attention to the next layer's first product.  Gate and up have different codebooks. */
-static void set_feed_forward(struct exam *exam, uint64_t tokens)
+static struct tensor add_residual(struct exam *exam, struct tensor x)
+{
+	return answer_add(exam, x, exam_weights(exam, &format_f32, x.ne[0], x.ne[1], 1));
+}
+
+static void project_normalized(struct exam *exam, struct tensor x)
+{
+	project(exam, &format_q8_0, WIDTH, normalize(exam, x));
+}
+
+/* From attention to the next product after a norm. */
+static void set_attention_output(struct exam *exam, uint64_t tokens)
 {
 	struct tensor q = exam_activations(exam, HEAD_VALUES, tokens, WIDTH / HEAD_VALUES);
 	struct tensor k = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
 	struct tensor v = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
 	struct tensor attended = reshaped(answer_attention(exam, q, k, v), WIDTH, tokens, 1);
-	struct tensor input = exam_activations(exam, WIDTH, tokens, 1);
-	struct tensor residual =
-		answer_add(exam, project(exam, &format_q4_0, WIDTH, attended), input);
-	struct tensor x = normalize(exam, residual);
+
+	project_normalized(exam, add_residual(exam, project(exam, &format_q4_0, WIDTH, attended)));
+}
+
+/* Gate and up have different codebooks. */
+static void set_feed_forward(struct exam *exam, uint64_t tokens)
+{
+	struct tensor x = exam_activations(exam, WIDTH, tokens, 1);
 	struct tensor gate = project(exam, &format_iq2_xxs, WIDTH, x);
 	struct tensor up = project(exam, &format_iq3_xxs, WIDTH, x);
-	struct tensor down = project(exam, &format_q5_K, WIDTH, answer_swiglu(exam, gate, up));
 
-	project(exam, &format_q8_0, HEAD_VALUES, normalize(exam, answer_add(exam, down, residual)));
+	add_residual(exam, project(exam, &format_q5_K, WIDTH, answer_swiglu(exam, gate, up)));
+}
+
+static struct tensor route(struct exam *exam, const struct format *format, struct tensor x,
+			   struct tensor ids)
+{
+	return answer_experts(exam, exam_weights(exam, format, WIDTH, WIDTH, EXPERTS), x, ids);
+}
+
+static struct tensor slot_of(struct tensor slots, uint64_t slot)
+{
+	struct tensor view = reshaped(slots, slots.ne[0], slots.ne[2], 1);
+
+	view.address += slot * slots.nb[1];
+	view.nb[1] = slots.nb[2];
+	view.nb[2] = view.nb[3] = slots.nb[3];
+	return view;
+}
+
+static struct tensor mix_experts(struct exam *exam, uint64_t tokens)
+{
+	struct tensor ids = answer_indices(exam, &format_i32, SLOTS, tokens, EXPERTS);
+	struct tensor shares = exam_weights(exam, &format_f32, 1, SLOTS, tokens);
+	struct tensor x = exam_activations(exam, WIDTH, 1, tokens);
+	struct tensor gate = route(exam, &format_iq1_s, x, ids);
+	struct tensor up = route(exam, &format_mxfp4, x, ids);
+	struct tensor down = route(exam, &format_iq2_s, answer_swiglu(exam, gate, up), ids);
+	struct tensor weighted = answer_mul(exam, down, shares), sum = slot_of(weighted, 0);
+
+	for (uint64_t slot = 1; slot < SLOTS; slot++)
+		sum = answer_add(exam, sum, slot_of(weighted, slot));
+	return add_residual(exam, sum);
+}
+
+static void set_experts(struct exam *exam, uint64_t tokens)
+{
+	mix_experts(exam, tokens);
+}
+
+static void set_experts_and_norm(struct exam *exam, uint64_t tokens)
+{
+	project_normalized(exam, mix_experts(exam, tokens));
 }
 
 const struct layer layers[] = {
 	{ "llama qkv", set_llama_qkv },
 	{ "qwen2 qkv", set_qwen2_qkv },
 	{ "qwen3 qkv", set_qwen3_qkv },
+	{ "attention output", set_attention_output },
 	{ "feed-forward", set_feed_forward },
+	{ "experts", set_experts },
+	{ "experts and norm", set_experts_and_norm },
 	{ NULL, NULL },
 };

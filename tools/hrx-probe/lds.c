@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/exam.h"
 #include "dispatch/ops/ops.h"
 #include "dispatch/settings.h"
 #include "kfd/util.h"
@@ -14,11 +15,6 @@
 #define LDS_BYTES_PER_WGP (128 * KIB)
 #define LDS_STEP_BYTES KIB /* as AMD's guide has it */
 #define SMALLEST_REQUEST_BYTES 512
-
-/* What a workgroup takes. */
-struct footprint {
-	uint32_t vgprs, lds_bytes, threads;
-};
 
 static uint32_t group_lds_bytes(void)
 {
@@ -113,18 +109,18 @@ static uint32_t groups_by_lds(uint32_t bytes)
 	return LDS_BYTES_PER_WGP / align_up(max_u64(bytes, 1), LDS_STEP_BYTES);
 }
 
-static void report_footprint(const char *name, struct footprint group)
+static void report_footprint(const char *name, const struct kfd_dispatch *dispatch)
 {
-	uint32_t group_waves = div_up(group.threads, WAVE_THREADS);
-	uint32_t groups = min_u64(groups_by_lds(group.lds_bytes),
-				  SIMDS_PER_WGP * waves_by_registers(group.vgprs) / group_waves);
+	uint32_t vgprs = dispatch->kernel->vgprs;
+	uint32_t lds_bytes = dispatch->kernel->lds_bytes + dispatch->lds_bytes;
+	uint32_t group_waves = div_up(dispatch->threads, WAVE_THREADS);
+	uint32_t groups = min_u64(groups_by_lds(lds_bytes),
+				  SIMDS_PER_WGP * waves_by_registers(vgprs) / group_waves);
 	uint32_t waves = groups * group_waves / SIMDS_PER_WGP;
 
 	report_item(FACT, name,
-		    json_pack("{sisisi}", "vgprs", group.vgprs, "lds_bytes", group.lds_bytes,
-			      "waves", waves),
-		    "%3u VGPRs, %5u bytes of LDS: %2u waves on a SIMD", group.vgprs,
-		    group.lds_bytes, waves);
+		    json_pack("{sisisi}", "vgprs", vgprs, "lds_bytes", lds_bytes, "waves", waves),
+		    "%3u VGPRs, %5u bytes of LDS: %2u waves on a SIMD", vgprs, lds_bytes, waves);
 }
 
 /* A descriptor does not hold the size of a group, so the two limits stand side by side. */
@@ -172,56 +168,56 @@ static void list_kernels(const struct kfd_code *code)
 	free(names);
 }
 
-/* Asks the planner what it would launch for one token.  Nothing runs, so any address serves. */
-static int matvec_footprint(struct rig *rig, const struct format *format, struct footprint *group)
+static struct node product_node(const struct format *format, size_t number)
 {
-	const uint64_t side = 4096, apart = UINT64_C(1) << 32;
-	const struct node node = {
+	const uint64_t side = 4096, apart = UINT64_C(1)
+					    << 32; /* nothing runs: any address serves */
+	struct node node = {
 		.op = op_find("MUL_MAT"),
 		.name = format->name,
-		.out = tensor_packed(&format_f32, apart, side, 1, 1),
-		.src = { tensor_packed(format, 2 * apart, side, side, 1),
-			 tensor_packed(&format_f32, 3 * apart, side, 1, 1) },
+		.out = tensor_at(&format_f32, 2 * number * apart, side, 1, 1),
+		.src = { tensor_at(format, (2 * number + 1) * apart, side, side, 1),
+			 tensor_at(&format_f32, apart, side, 1, 1) },
 	};
-	int err = rig_plan(rig, &node, 1);
 
-	if (err)
-		return err;
-
-	const struct kfd_dispatch *last = &rig->stream.plan.dispatches[rig->stream.plan.count - 1];
-
-	*group = (struct footprint){ last->kernel->vgprs, last->kernel->lds_bytes + last->lds_bytes,
-				     last->threads };
-	return 0;
+	node.out.producer = number;
+	return node;
 }
 
-/* Gate and up in one launch: the larger register file, and both codebooks unless they are one. */
-static int list_pair(struct rig *rig, const struct format *gate, const struct format *up)
+/* What the planner launches for one token: a product, or with up a gate, an up and their GLU. */
+static void list_launch(struct rig *rig, const struct format *gate, const struct format *up)
 {
-	struct footprint both = { 0 }, second = { 0 };
+	struct node nodes[3] = { product_node(gate, 1) };
+	const struct plan *plan = &rig->stream.plan;
 	char name[48];
-	int err = matvec_footprint(rig, gate, &both);
 
-	if (!err)
-		err = matvec_footprint(rig, up, &second);
-	snprintf(name, sizeof(name), gate == up ? "%s" : "%s + %s", gate->name, up->name);
-	if (report_error(name, err))
-		return err;
-	both.vgprs = max_u64(both.vgprs, second.vgprs);
-	if (gate->codebook != up->codebook)
-		both.lds_bytes += codebook_bytes(up->codebook);
-	report_footprint(name, both);
-	return 0;
+	snprintf(name, sizeof(name), "%s%s%s", gate->name, up ? " + " : "", up ? up->name : "");
+	if (up) {
+		nodes[1] = product_node(up, 2);
+		nodes[2] = (struct node){ .op = op_find("SWIGLU"),
+					  .name = name,
+					  .out = product_node(up, 3).out,
+					  .src = { nodes[0].out, nodes[1].out } };
+		nodes[0].internal = nodes[1].internal = true;
+	}
+	if (report_error(name, rig_plan(rig, nodes, up ? ARRAY_SIZE(nodes) : 1)))
+		return;
+	if (up && (!plan->steps->fusion || plan->steps->refusal))
+		report_item(FACT, name, NULL, "not fused");
+	else
+		report_footprint(name, &plan->dispatches[plan->count - 1]);
 }
 
 static void list_codebooks(struct rig *rig)
 {
-	int err = 0;
-
-	for (const struct format *const *gate = formats; *gate; gate++)
-		for (const struct format *const *up = gate; !err && *up; up++)
-			if ((*gate)->codebook && (*up)->codebook)
-				err = list_pair(rig, *gate, *up);
+	for (const struct format *const *gate = formats; *gate; gate++) {
+		if (!(*gate)->codebook)
+			continue;
+		list_launch(rig, *gate, NULL);
+		for (const struct format *const *up = gate; *up; up++)
+			if ((*up)->codebook)
+				list_launch(rig, *gate, *up);
+	}
 }
 
 static int test_lds(struct rig *rig)

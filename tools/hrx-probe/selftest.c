@@ -36,6 +36,14 @@ static void set_products(struct exam *exam, const struct check *check, uint64_t 
 	exam_product(exam, weights, exam_activations(exam, values, tokens, 1));
 	if (tokens == 3)
 		answer_get_rows(exam, weights, answer_indices(exam, &format_i32, tokens, 1, rows));
+	if (tokens == 2 || tokens == 13) {
+		const uint64_t experts = 5, slots = 2, expert_rows = 7, expert_values = 256;
+		struct tensor ids = answer_indices(exam, &format_i32, slots, tokens, experts);
+		struct tensor x = exam_activations(exam, expert_values, 1, tokens);
+
+		weights = exam_weights(exam, check->format, expert_values, expert_rows, experts);
+		answer_experts(exam, weights, x, ids);
+	}
 }
 
 static void set_attention(struct exam *exam, const struct check *check, uint64_t tokens)
