@@ -28,13 +28,13 @@ struct format {
 #include "formats/formats.def"
 #undef FORMAT
 
-/* Indices have no decoder and are not in the table. */
-extern const struct format format_i32, format_i64;
+/* Integers have no decoder and are not in the table. */
+extern const struct format format_i8, format_i16, format_i32, format_i64;
 
 /* The table, ended by NULL. */
 extern const struct format *const formats[];
 
-/* A weight format or an index type, by ggml's name, or NULL. */
+/* A weight format or an integer type, by ggml's name, or NULL. */
 const struct format *format_find(const char *name);
 
 static inline bool format_is_quantized(const struct format *format)

@@ -20,7 +20,7 @@ static bool has_quantizer(const struct format *format)
 bool can_convert(const struct tensor *from, const struct tensor *to)
 {
 	return from->format == to->format ||
-	       (from->format != &format_i64 &&
+	       ((from->format->decode || from->format == &format_i32) &&
 		(element_of(to) != ELEMENT_OTHER || has_quantizer(to->format)));
 }
 

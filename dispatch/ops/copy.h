@@ -3,7 +3,8 @@
 
 #include "dispatch/plan.h"
 
-/* To the same format; else from any but i64 to f32, f16, bf16, i32 or a format of the KV cache. */
+/* To the same format; else from i32 or any weight format to f32, f16, bf16, i32 or a format of the
+ * KV cache. */
 bool can_convert(const struct tensor *from, const struct tensor *to);
 
 /*

@@ -45,7 +45,7 @@ const char *lower_get_rows(struct plan *plan, const struct node *node)
 	const struct tensor *weights = &node->src[0], *indices = &node->src[1], *out = &node->out;
 	bool integers = weights->format == &format_i32;
 
-	if (weights->format == &format_i64 || indices->format != &format_i32 ||
+	if ((!weights->format->decode && !integers) || indices->format != &format_i32 ||
 	    out->format != (integers ? &format_i32 : &format_f32))
 		return "its types are not supported";
 	if (!tensor_has_dense_rows(weights) || !tensor_has_dense_rows(out))
