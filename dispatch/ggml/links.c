@@ -67,6 +67,25 @@ static int owner_of(const struct survey *survey, int index)
 	return tensor && tensor->view_src ? *index_of(survey, tensor->view_src) : index;
 }
 
+/* ggml clamps in place.  Such a node counts as a result of its own, at its source's address. */
+static bool clamps_in_place(const struct host_tensor *tensor)
+{
+	return tensor->view_src && tensor->src[0] == tensor->view_src && !links_is_view(tensor) &&
+	       !strcmp(ggml.op_desc(tensor), "CLAMP");
+}
+
+/* The node that clamps a tensor in place and is its only reader, or NONE. */
+static int sole_clamp_of(const struct survey *survey, int index)
+{
+	int last = survey->last_reading[index];
+	int reader = last == NONE ? NONE : survey->readings[last].reader;
+
+	return reader != NONE && survey->readings[last].previous == NONE &&
+			       clamps_in_place(survey->tensors[reader])
+		       ? reader
+		       : NONE;
+}
+
 static void note_reading(struct survey *survey, int source, int reader)
 {
 	int previous = survey->last_reading[source];
@@ -85,7 +104,9 @@ static void link_sources(struct survey *survey, int index, struct link *link)
 	for (int i = 0; i < HOST_SOURCES; i++) {
 		int source = tensor->src[i] ? *index_of(survey, tensor->src[i]) : NONE;
 
-		link->sources[i] = owner_of(survey, source);
+		link->sources[i] = source != NONE && clamps_in_place(tensor->src[i])
+					   ? source
+					   : owner_of(survey, source);
 		if (source != NONE && source != index)
 			note_reading(survey, source, index);
 	}
@@ -120,9 +141,16 @@ static void survey_graph(struct survey *survey, int count, struct link *links)
 	for (int i = 0; i < count; i++) {
 		int owner = owner_of(survey, i);
 
-		if (owner != NONE && links[owner].internal)
-			links[owner].internal = (owner == i || links_is_view(survey->tensors[i])) &&
-						has_no_other_reader(survey, i, owner);
+		if (owner == NONE || !links[owner].internal)
+			continue;
+
+		int clamp = sole_clamp_of(survey, owner);
+		bool known = i == owner ||
+			     (clamp == NONE ? links_is_view(survey->tensors[i]) : i == clamp);
+
+		links[owner].internal = known && has_no_other_reader(survey, i, owner);
+		if (clamp != NONE)
+			links[clamp].internal = links[owner].internal;
 	}
 	/* An evaluation callback ends the graph at a node, and may read that node's sources. */
 	for (int i = 0; count && i < HOST_SOURCES; i++)
