@@ -20,6 +20,9 @@ static struct {
 		void *host_data;
 	} placed[MAX_TENSORS];
 	size_t count;
+	struct ggml_cgraph *graph; /* NULL unless the test orders its nodes */
+	struct ggml_tensor *unwritten[MAX_TENSORS];
+	size_t unwritten_count;
 } trial;
 
 ggml_backend_t trial_gpu(void)
@@ -62,6 +65,8 @@ struct ggml_context *trial_begin(const char *name, ...)
 	vsnprintf(trial.name, sizeof(trial.name), name, args);
 	va_end(args);
 	trial.random = 0;
+	trial.graph = NULL;
+	trial.unwritten_count = 0;
 	for (const char *c = trial.name; *c; c++)
 		trial.random = trial.random * 131 + *c;
 	trial_gpu();
@@ -220,9 +225,37 @@ static double *read_values(const struct ggml_tensor *tensor, const char *bytes)
 	return values;
 }
 
+struct ggml_tensor *trial_next(struct ggml_tensor *node)
+{
+	if (!trial.graph)
+		trial.graph = ggml_new_graph(trial.context);
+	ggml_build_forward_expand(trial.graph, node);
+	return node;
+}
+
+struct ggml_tensor *trial_unwritten(struct ggml_tensor *node)
+{
+	assert_true(trial.unwritten_count < MAX_TENSORS);
+	return trial.unwritten[trial.unwritten_count++] = node;
+}
+
+static const struct ggml_tensor *find_written(void)
+{
+	for (size_t i = 0; i < trial.unwritten_count; i++) {
+		const struct ggml_tensor *tensor = trial.unwritten[i];
+		size_t size = ggml_nbytes(tensor);
+		uint8_t *bytes = trial_memory(size);
+
+		ggml_backend_tensor_get(tensor, bytes, 0, size);
+		if (bytes[0] != CANARY || memcmp(bytes, bytes + 1, size - 1) != 0)
+			return tensor;
+	}
+	return NULL;
+}
+
 static struct ggml_cgraph *graph_of(struct ggml_tensor *out)
 {
-	struct ggml_cgraph *graph = ggml_new_graph(trial.context);
+	struct ggml_cgraph *graph = trial.graph ? trial.graph : ggml_new_graph(trial.context);
 
 	ggml_build_forward_expand(graph, out);
 	return graph;
@@ -238,14 +271,19 @@ static const double *run_on_gpu(struct ggml_tensor *out)
 			fail_msg("%s: HRX0 declined %s", trial.name,
 				 ggml_op_desc(ggml_graph_node(graph, i)));
 	place(out);
+	for (int i = 0; i < ggml_graph_n_nodes(graph); i++)
+		place(ggml_graph_node(graph, i));
 
 	enum ggml_status status = ggml_backend_graph_compute(trial_gpu(), graph);
+	const struct ggml_tensor *written = find_written();
 
 	ggml_backend_tensor_get(out, bytes, 0, ggml_nbytes(out));
 	if (!return_to_host())
 		fail_msg("%s: bytes before a tensor were overwritten", trial.name);
 	if (status != GGML_STATUS_SUCCESS)
 		fail_msg("%s: the graph failed", trial.name);
+	if (written)
+		fail_msg("%s: the result of %s was written", trial.name, ggml_op_desc(written));
 	return read_values(out, bytes);
 }
 

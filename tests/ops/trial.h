@@ -34,6 +34,12 @@ struct ggml_tensor *trial_input(enum ggml_type type, int64_t ne0, int64_t ne1, i
 struct ggml_tensor *trial_indices(enum ggml_type type, int64_t limit, int64_t ne0, int64_t ne1,
 				  int64_t ne2);
 
+/* Puts a node in the graph now, so that it runs before those that follow.  Returns it. */
+struct ggml_tensor *trial_next(struct ggml_tensor *node);
+
+/* The trial fails if HRX0 writes this result: so it shows that a fusion ran.  Returns it. */
+struct ggml_tensor *trial_unwritten(struct ggml_tensor *node);
+
 /* Ends the trial.  The normalized mean squared error against ggml's CPU must be within bounds. */
 void trial_compare(struct ggml_tensor *out, double tolerance);
 
