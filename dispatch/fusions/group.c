@@ -1,7 +1,5 @@
 #include "dispatch/fusions/group.h"
 
-#include "dispatch/ops/grid.h"
-
 static size_t number_of(const struct node *node)
 {
 	return node->out.producer;
@@ -70,6 +68,20 @@ bool is_whole_result(const struct plan *plan, const struct tensor *source)
 	return result && source->address == result->address && source->format == result->format &&
 	       tensor_elements(source) == tensor_elements(result) && is_packed(source) &&
 	       is_packed(result);
+}
+
+bool reads_whole(const struct plan *plan, const struct node *reader, size_t index,
+		 const struct node *producer)
+{
+	return reader->src[index].producer == number_of(producer) &&
+	       is_whole_result(plan, &reader->src[index]);
+}
+
+struct node *find_whole_reader(const struct plan *plan, const struct node *node, enum op_id op)
+{
+	struct node *reader = sole_reader(plan, node, op);
+
+	return reader && reads_whole(plan, reader, 0, node) ? reader : NULL;
 }
 
 static const struct member *find_member(const struct group *group, size_t number)

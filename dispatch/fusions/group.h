@@ -5,7 +5,7 @@
 #ifndef DISPATCH_FUSIONS_GROUP_H
 #define DISPATCH_FUSIONS_GROUP_H
 
-#include "dispatch/ops/ops.h"
+#include "dispatch/ops/grid.h"
 
 #define GROUP_NODES 48
 
@@ -56,5 +56,22 @@ const struct tensor *other_source(const struct node *node, const struct node *pr
 
 /* Whether a source is the whole of its producer's contiguous result, at most reshaped. */
 bool is_whole_result(const struct plan *plan, const struct tensor *source);
+
+/* Whether that holds for reader's source of this index, and producer writes it. */
+bool reads_whole(const struct plan *plan, const struct node *reader, size_t index,
+		 const struct node *producer);
+
+/* The sole reader, if its first source is the whole result.  Takes NULL. */
+struct node *find_whole_reader(const struct plan *plan, const struct node *node, enum op_id op);
+
+static inline bool is_packed_f32(const struct tensor *tensor)
+{
+	return holds_f32(tensor) && is_packed(tensor);
+}
+
+static inline bool is_row_of(const struct tensor *row, const struct tensor *matrix)
+{
+	return is_packed_f32(row) && row->ne[0] == matrix->ne[0] && tensor_rows(row) == 1;
+}
 
 #endif

@@ -3,4 +3,5 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/fusions/group.c dispatch/fusions/group.h \
 	dispatch/fusions/products.c \
 	dispatch/fusions/readers.c dispatch/fusions/readers.h \
+	dispatch/fusions/router.c \
 	dispatch/fusions/slot_sum.c dispatch/fusions/slot_sum.h

@@ -19,16 +19,6 @@ struct biased {
 	struct node *last; /* the addition, or else the product */
 };
 
-static bool is_packed_f32(const struct tensor *tensor)
-{
-	return holds_f32(tensor) && is_packed(tensor);
-}
-
-static bool is_row_of(const struct tensor *row, const struct tensor *matrix)
-{
-	return is_packed_f32(row) && row->ne[0] == matrix->ne[0] && tensor_rows(row) == 1;
-}
-
 static const struct tensor *source_from(const struct node *node, const struct node *producer)
 {
 	return &node->src[other_source(node, producer) == &node->src[0]];

@@ -20,6 +20,7 @@ OP_TESTS = \
 	tests/ops/elementwise.test \
 	tests/ops/recurrent.test \
 	tests/ops/rope.test \
+	tests/ops/router.test \
 	tests/ops/routing.test \
 	tests/ops/rows.test \
 	tests/ops/formats.test
