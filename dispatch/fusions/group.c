@@ -116,6 +116,18 @@ static bool meets_input(const struct group *group, const struct node *reader, st
 	return false;
 }
 
+/* A source that a member produces may still be changed in place by a node in between. */
+static bool changes_input(const struct node *writer, const struct node *reader)
+{
+	struct range written = tensor_range(&writer->out);
+
+	for (size_t i = 0; i < reader->op->sources; i++)
+		if (reader->src[i].producer <= number_of(writer) &&
+		    ranges_overlap(written, tensor_range(&reader->src[i])))
+			return true;
+	return false;
+}
+
 /* Checks a member against the nodes that it jumps ahead of. */
 static const char *check_overtaking(const struct plan *plan, const struct group *group,
 				    const struct member *member, bool *in_the_way)
@@ -130,7 +142,7 @@ static const char *check_overtaking(const struct plan *plan, const struct group 
 
 		struct range written = tensor_range(&step->node.out);
 
-		if (meets_input(group, member->node, written))
+		if (changes_input(&step->node, member->node))
 			return "one of its sources is computed later";
 		*in_the_way |=
 			ranges_overlap(result, written) || meets_input(group, &step->node, result);

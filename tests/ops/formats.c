@@ -1,12 +1,63 @@
-/* Every format in the table, through every path. */
+/* Every format in the table, against ggml. */
 #include <math.h>
 #include <string.h>
 
 #include "tests/ops/blocks.h"
+#include "tests/ops/each_format.h"
 
-#define ROUNDING_OF_F32 1e-11 /* normalized mean squared errors */
-#define ROUNDING_OF_F16 2e-7
-#define QUANTIZING_TO_INT8 5e-4
+#define QUANTIZING_TO_INT8 5e-4 /* a normalized mean squared error */
+
+/* For formats that an older ggml lacks: what the dequantizer of ggml v0.21.0 gives. */
+static const struct known_block {
+	const struct format *format;
+	uint8_t block[18];
+	float weights[64];
+} known_blocks[] = {
+	{ &format_q2_0,
+	  { 0x00, 0x3a, 0x82, 0xb7, 0x0e, 0xee, 0x7f, 0x1a, 0x50, 0x39, 0xbe, 0xf0, 0x7e, 0xc2,
+	    0x34, 0x7f, 0x06, 0x6e },
+	  { 0.75, -0.75, -0.75, 0.75, 1.5,  0,     1.5,   0.75,  0.75, 1.5,   -0.75, -0.75, 0.75,
+	    1.5,  0.75,  1.5,   1.5,  1.5,  1.5,   0,     0.75,  0.75, 0,     -0.75, -0.75, -0.75,
+	    0,    0,     0,     0.75, 1.5,  -0.75, 0.75,  1.5,   1.5,  0.75,  -0.75, -0.75, 1.5,
+	    1.5,  0.75,  1.5,   1.5,  0,    0.75,  -0.75, -0.75, 1.5,  -0.75, 0,     1.5,   -0.75,
+	    1.5,  1.5,   1.5,   0,    0.75, 0,     -0.75, -0.75, 0.75, 1.5,   0.75,  0 } },
+	{ &format_q2_0,
+	  { 0x00, 0xc5, 0xd0, 0x8f, 0x5d, 0xc7, 0x51, 0x24, 0x47, 0xe3, 0x40, 0x43, 0x00, 0x02,
+	    0x6b, 0x6e, 0x54, 0x55 },
+	  { 5,     5,     -0.0f, -10,   -10, -10,   5,     -5,    -0.0f, -10,   -0.0f, -0.0f, -10,
+	    -0.0f, 5,     -10,   -0.0f, 5,   -0.0f, -0.0f, 5,     -0.0f, -5,    5,     -10,   -0.0f,
+	    5,     -0.0f, -10,   5,     -5,  -10,   5,     5,     5,     -0.0f, -10,   5,     5,
+	    -0.0f, 5,     5,     5,     5,   -5,    5,     5,     5,     -10,   -5,    -5,    -0.0f,
+	    -5,    -10,   -5,    -0.0f, 5,   -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f } },
+};
+
+static bool ggml_has(const struct format *format)
+{
+	return blocks_type(format) != GGML_TYPE_COUNT;
+}
+
+static bool ggml_lacks(const struct format *format)
+{
+	return !ggml_has(format);
+}
+
+static void decodes_as_a_newer_ggml_did(void **state)
+{
+	const struct format *format = *state;
+	size_t compared = 0;
+
+	for (size_t i = 0; i < COUNT(known_blocks); i++) {
+		float weights[COUNT(known_blocks[i].weights)];
+
+		if (known_blocks[i].format != format)
+			continue;
+		format->decode(known_blocks[i].block, weights);
+		assert_memory_equal(weights, known_blocks[i].weights,
+				    format->block_weights * sizeof(float));
+		compared++;
+	}
+	assert_true(compared);
+}
 
 static void decodes_as_ggml_does(void **state)
 {
@@ -36,121 +87,6 @@ static void decodes_as_ggml_does(void **state)
 	}
 }
 
-static const double *float64_product(const struct format *format, const struct ggml_tensor *out)
-{
-	const struct ggml_tensor *weights = out->src[0], *x = out->src[1];
-	double *product = trial_memory(ggml_nelements(out) * sizeof(*product));
-
-	for (int64_t batch = 0; batch < out->ne[2] * out->ne[3]; batch++) {
-		int64_t i2 = batch % out->ne[2], i3 = batch / out->ne[2];
-		const char *matrix = (char *)weights->data +
-				     i2 / (out->ne[2] / weights->ne[2]) * weights->nb[2] +
-				     i3 / (out->ne[3] / weights->ne[3]) * weights->nb[3];
-
-		for (int64_t row = 0; row < out->ne[0]; row++) {
-			const float *w =
-				blocks_decode(format, matrix + row * weights->nb[1], x->ne[0]);
-
-			for (int64_t token = 0; token < out->ne[1]; token++) {
-				const float *values = (float *)((char *)x->data + token * x->nb[1] +
-								i2 * x->nb[2] + i3 * x->nb[3]);
-				double sum = 0;
-
-				for (int64_t i = 0; i < x->ne[0]; i++)
-					sum += (double)w[i] * values[i];
-				product[(batch * out->ne[1] + token) * out->ne[0] + row] = sum;
-			}
-		}
-	}
-	return product;
-}
-
-static void expect_product(const struct format *format, struct ggml_tensor *out)
-{
-	bool exact = out->ne[1] <= 8 || format == &format_f32;
-
-	trial_expect(out, float64_product(format, out), exact ? ROUNDING_OF_F32 : ROUNDING_OF_F16);
-}
-
-struct shape {
-	int64_t values, rows, tokens;
-};
-
-static int64_t whole_blocks(const struct format *format, int64_t values)
-{
-	return (values + format->block_weights - 1) / format->block_weights * format->block_weights;
-}
-
-static void check_shapes(const struct format *format, const struct shape *shapes, size_t count)
-{
-	for (const struct shape *shape = shapes; shape < shapes + count; shape++) {
-		int64_t values = whole_blocks(format, shape->values);
-		struct ggml_context *context = trial_begin("%s %ld x %ld, %ld tokens", format->name,
-							   shape->rows, values, shape->tokens);
-		struct ggml_tensor *weights = blocks_random(format, values, shape->rows, 1, 1);
-		struct ggml_tensor *x = blocks_exact_activations(values, shape->tokens, 1, 1);
-
-		expect_product(format, ggml_mul_mat(context, weights, x));
-	}
-}
-
-static void multiplies_few_tokens(void **state)
-{
-	static const struct shape shapes[] = {
-		{ 1, 1, 1 },     { 92, 3, 1 },    { 576, 33, 1 }, { 1024, 4, 1 },
-		{ 3872, 45, 1 }, { 1472, 17, 2 }, { 1500, 6, 3 }, { 2880, 9, 4 },
-		{ 32, 5, 5 },    { 1056, 7, 6 },  { 2048, 2, 7 }, { 2304, 37, 8 },
-	};
-
-	check_shapes(*state, shapes, COUNT(shapes));
-}
-
-static void multiplies_many_tokens(void **state)
-{
-	static const struct shape shapes[] = {
-		{ 32, 1, 9 },    { 92, 3, 11 },   { 2880, 33, 16 }, { 576, 65, 17 },
-		{ 1472, 7, 32 }, { 544, 40, 61 }, { 352, 35, 128 }, { 96, 5, 250 },
-	};
-
-	check_shapes(*state, shapes, COUNT(shapes));
-}
-
-static void multiplies_views_and_batches(void **state)
-{
-	const struct format *format = *state;
-	int64_t values = whole_blocks(format, 64);
-
-	for (int tokens = 3; tokens < 20; tokens += 15) {
-		struct ggml_context *context = trial_begin("%s views, %d", format->name, tokens);
-		struct ggml_tensor *wide = blocks_random(format, 2 * values, 2, 5, 2);
-		struct ggml_tensor *x = blocks_exact_activations(values, 6, tokens, 4);
-		struct ggml_tensor *weights =
-			ggml_view_4d(context, wide, values, 5, 2, 2, wide->nb[2], wide->nb[1],
-				     wide->nb[3], wide->nb[1] / 2);
-
-		expect_product(format, ggml_mul_mat(context, weights,
-						    ggml_permute(context, x, 0, 2, 1, 3)));
-	}
-}
-
-static void multiplies_activations_beyond_f16(void **state)
-{
-	const struct format *format = *state;
-
-	for (int tokens = 2; tokens < 20; tokens += 10) {
-		for (int exponent = -70; exponent <= 90; exponent += 40) {
-			struct ggml_context *context = trial_begin("%s, %d tokens of 2^%d",
-								   format->name, tokens, exponent);
-			struct ggml_tensor *weights = blocks_random(format, 256, 5, 1, 1);
-			struct ggml_tensor *x = blocks_exact_activations(256, tokens, 1, 1);
-
-			for (int64_t i = 0; i < ggml_nelements(x); i++)
-				((float *)x->data)[i] *= i < 256 ? 0 : ldexpf(1, exponent);
-			expect_product(format, ggml_mul_mat(context, weights, x));
-		}
-	}
-}
-
 static void multiplies_as_the_cpu_does(void **state)
 {
 	const struct format *format = *state;
@@ -166,38 +102,56 @@ static void multiplies_as_the_cpu_does(void **state)
 	}
 }
 
-static void looks_up_rows(void **state)
+static void multiplies_by_experts_as_the_cpu_does(void **state)
 {
 	const struct format *format = *state;
-	const struct shape shapes[] = { { 1, 1, 1 }, { 576, 9, 4 }, { 8200, 7, 7 } };
 
-	for (const struct shape *shape = shapes; shape < shapes + COUNT(shapes); shape++) {
-		int64_t values = whole_blocks(format, shape->values);
-		struct ggml_context *context = trial_begin("%s rows of %ld", format->name, values);
-		struct ggml_tensor *table = blocks_random(format, values, shape->rows, 2, 2);
-		struct ggml_tensor *ids =
-			trial_indices(GGML_TYPE_I32, shape->rows, shape->tokens, 2, 2);
+	for (int tokens = 2; tokens < 30; tokens += 20) {
+		struct ggml_context *context =
+			trial_begin("%s experts, %d tokens", format->name, tokens);
+		struct ggml_tensor *weights = blocks_random(format, 256, 16, 5, 1);
+		struct ggml_tensor *x = trial_input(GGML_TYPE_F32, 256, 1, tokens, 1);
+		struct ggml_tensor *ids = trial_indices(GGML_TYPE_I32, 5, 3, tokens, 1);
 
-		trial_compare(ggml_get_rows(context, table, ids), 1e-13);
+		trial_compare(ggml_mul_mat_id(context, weights, x, ids), QUANTIZING_TO_INT8);
 	}
+}
+
+static void looks_up_rows_as_the_cpu_does(void **state)
+{
+	const struct format *format = *state;
+	struct ggml_context *context = trial_begin("%s rows", format->name);
+	struct ggml_tensor *table = blocks_random(format, 768, 9, 2, 2);
+
+	trial_compare(ggml_get_rows(context, table, trial_indices(GGML_TYPE_I32, 9, 4, 2, 2)),
+		      1e-13);
+}
+
+static bool is_f16(const struct format *format)
+{
+	return format == &format_f16;
+}
+
+static void multiplies_f16_activations(void **state)
+{
+	struct ggml_context *context = trial_begin("f16 activations");
+	struct ggml_tensor *weights = blocks_random(*state, 96, 7, 2, 1);
+
+	trial_compare(ggml_mul_mat(context, weights, trial_input(GGML_TYPE_F16, 96, 3, 4, 2)),
+		      QUANTIZING_TO_INT8);
 }
 
 int main(int argc, char **argv)
 {
-#define TEST(name) \
-	{ \
-		#name, name \
-	}
 	static const struct format_test tests[] = {
-		TEST(decodes_as_ggml_does),
-		TEST(multiplies_few_tokens),
-		TEST(multiplies_many_tokens),
-		TEST(multiplies_views_and_batches),
-		TEST(multiplies_activations_beyond_f16),
-		TEST(multiplies_as_the_cpu_does),
-		TEST(looks_up_rows),
+		FORMAT_TEST(decodes_as_ggml_does, ggml_has),
+		FORMAT_TEST(decodes_as_a_newer_ggml_did, ggml_lacks),
+		FORMAT_TEST(multiplies_as_the_cpu_does, ggml_has),
+		FORMAT_TEST(multiplies_by_experts_as_the_cpu_does, ggml_has),
+		FORMAT_TEST(looks_up_rows_as_the_cpu_does, ggml_has),
+		FORMAT_TEST(multiplies_f16_activations, is_f16),
 	};
 
 	(void)argc;
-	return blocks_run_tests(tests, COUNT(tests), argv);
+	return run_on_each_format(tests, COUNT(tests), argv);
 }

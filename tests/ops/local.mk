@@ -5,7 +5,8 @@ OP_TEST_LIBS = tests/ops/libtrial.a formats/libformats.a $(GGML_LIBS) $(CMOCKA_L
 
 check_LIBRARIES += tests/ops/libtrial.a
 tests_ops_libtrial_a_SOURCES = tests/ops/blocks.c tests/ops/blocks.h tests/ops/trial.c \
-	tests/ops/trial.h
+	tests/ops/trial.h tests/ops/compare.c tests/ops/compare.h tests/ops/each_format.c \
+	tests/ops/each_format.h
 tests_ops_libtrial_a_SOURCES += tests/ops/layouts.c tests/ops/layouts.h
 tests_ops_libtrial_a_SOURCES += tests/ops/attention_case.c tests/ops/attention_case.h
 
@@ -23,10 +24,21 @@ OP_TESTS = \
 	tests/ops/router.test \
 	tests/ops/routing.test \
 	tests/ops/rows.test \
-	tests/ops/formats.test
+	tests/ops/formats.test \
+	tests/ops/gate_up_pairs.test \
+	tests/ops/products.test \
+	tests/ops/random_graphs.test
 
 check_PROGRAMS += $(OP_TESTS) tools/recover-grids
-TESTS += $(OP_TESTS)
+TESTS += $(OP_TESTS) tests/ops/test_unfused.py
+EXTRA_DIST += tests/ops/test_unfused.py
+
+check_LIBRARIES += tests/ops/libdirect.a
+tests_ops_libdirect_a_SOURCES = tests/ops/compare.c tests/ops/direct.c tests/ops/direct.h \
+	tests/ops/each_format.c
+DIRECT_TEST_LIBS = tests/ops/libdirect.a $(DISPATCH_LIBS) $(CMOCKA_LIBS)
+tests_ops_gate_up_pairs_test_LDADD = $(DIRECT_TEST_LIBS)
+tests_ops_products_test_LDADD = $(DIRECT_TEST_LIBS)
 
 tests_ops_attention_options_test_LDADD = $(DISPATCH_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/ops/attention_once

@@ -1,12 +1,13 @@
 #include "tests/ops/trial.h"
 
+#include <ggml-alloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define CONTEXT_BYTES ((size_t)2 << 30) /* untouched pages cost nothing */
-#define MAX_TENSORS 512
+#define MAX_TENSORS 2048
 #define PAGE_BYTES 4096
 #define CANARY 0xff /* NaN in every float type, so it also shows what was never written */
 #define CANARY_BYTES 256
@@ -179,6 +180,12 @@ static bool canaries_live(const struct ggml_tensor *tensor)
 	return bytes[0] == CANARY && !memcmp(bytes, bytes + 1, CANARY_BYTES - 1);
 }
 
+static void restore(const struct placement *placement)
+{
+	placement->tensor->buffer = NULL;
+	placement->tensor->data = placement->host_data;
+}
+
 static bool return_to_host(void)
 {
 	bool unharmed = true;
@@ -191,8 +198,7 @@ static bool return_to_host(void)
 			unharmed &= canaries_live(tensor);
 			ggml_backend_buffer_free(tensor->buffer);
 		}
-		tensor->buffer = NULL;
-		tensor->data = placement->host_data;
+		restore(placement);
 	}
 	return unharmed;
 }
@@ -287,28 +293,6 @@ static const double *run_on_gpu(struct ggml_tensor *out)
 	return read_values(out, bytes);
 }
 
-static void check(const double *actual, const double *expected, int64_t count, double tolerance)
-{
-	double error = 0, energy = 0;
-	int64_t worst = 0;
-
-	for (int64_t i = 0; i < count; i++) {
-		if (!isfinite(expected[i]) || !isfinite(actual[i])) {
-			if (actual[i] == expected[i] || (isnan(actual[i]) && isnan(expected[i])))
-				continue;
-			fail_msg("%s: element %ld is %g, not %g", trial.name, i, actual[i],
-				 expected[i]);
-		}
-		error += pow(actual[i] - expected[i], 2);
-		energy += pow(expected[i], 2);
-		if (!(fabs(actual[i] - expected[i]) <= fabs(actual[worst] - expected[worst])))
-			worst = i;
-	}
-	if (error > tolerance * energy)
-		fail_msg("%s: error %g exceeds %g; element %ld is %g, not %g", trial.name,
-			 error / energy, tolerance, worst, actual[worst], expected[worst]);
-}
-
 const double *trial_result(struct ggml_tensor *out)
 {
 	return run_on_gpu(out);
@@ -316,7 +300,7 @@ const double *trial_result(struct ggml_tensor *out)
 
 void trial_expect(struct ggml_tensor *out, const double *expected, double tolerance)
 {
-	check(run_on_gpu(out), expected, ggml_nelements(out), tolerance);
+	compare_values(trial.name, run_on_gpu(out), expected, ggml_nelements(out), tolerance);
 }
 
 void trial_compare(struct ggml_tensor *out, double tolerance)
@@ -324,7 +308,65 @@ void trial_compare(struct ggml_tensor *out, double tolerance)
 	const double *actual = run_on_gpu(out); /* first: the CPU may work in place */
 
 	assert_int_equal(ggml_backend_graph_compute(cpu(), graph_of(out)), GGML_STATUS_SUCCESS);
-	check(actual, read_values(out, out->data), ggml_nelements(out), tolerance);
+	compare_values(trial.name, actual, read_values(out, out->data), ggml_nelements(out),
+		       tolerance);
+}
+
+static void detach(struct ggml_tensor *tensor)
+{
+	trial.placed[trial.count++] = (struct placement){ tensor, tensor->data };
+	assert_true(trial.count < MAX_TENSORS);
+	tensor->data = NULL;
+	if (tensor->op == GGML_OP_NONE)
+		ggml_set_input(tensor);
+}
+
+static void upload_inputs(void)
+{
+	for (const struct placement *place = trial.placed; place < trial.placed + trial.count;
+	     place++)
+		if (place->tensor->op == GGML_OP_NONE && place->tensor->buffer)
+			ggml_backend_tensor_set(place->tensor, place->host_data, 0,
+						ggml_nbytes(place->tensor));
+}
+
+void trial_compare_outputs(struct ggml_cgraph *graph, double tolerance)
+{
+	ggml_gallocr_t allocator =
+		ggml_gallocr_new(ggml_backend_get_default_buffer_type(trial_gpu()));
+	int count = ggml_graph_n_nodes(graph), compared = 0;
+	char **results = trial_memory(count * sizeof(*results));
+	struct ggml_tensor **nodes = ggml_graph_nodes(graph);
+
+	for (struct ggml_tensor *tensor = ggml_get_first_tensor(trial.context); tensor;
+	     tensor = ggml_get_next_tensor(trial.context, tensor))
+		detach(tensor);
+	assert_true(ggml_gallocr_alloc_graph(allocator, graph));
+	upload_inputs();
+
+	enum ggml_status status = ggml_backend_graph_compute(trial_gpu(), graph);
+
+	for (int i = 0; i < count; i++) {
+		bool wanted = nodes[i]->flags & GGML_TENSOR_FLAG_OUTPUT;
+
+		results[i] = wanted ? trial_memory(ggml_nbytes(nodes[i])) : NULL;
+		if (wanted)
+			ggml_backend_tensor_get(nodes[i], results[i], 0, ggml_nbytes(nodes[i]));
+	}
+	ggml_gallocr_free(allocator);
+	while (trial.count)
+		restore(&trial.placed[--trial.count]);
+	assert_int_equal(status, GGML_STATUS_SUCCESS);
+	assert_int_equal(ggml_backend_graph_compute(cpu(), graph), GGML_STATUS_SUCCESS);
+	for (int i = 0; i < count; i++) {
+		if (!results[i])
+			continue;
+		compare_values(trial.name, read_values(nodes[i], results[i]),
+			       read_values(nodes[i], nodes[i]->data), ggml_nelements(nodes[i]),
+			       tolerance);
+		compared++;
+	}
+	assert_true(compared);
 }
 
 void trial_expect_refusal(struct ggml_tensor *out)

@@ -7,13 +7,8 @@
 
 #include <ggml-backend.h>
 #include <ggml.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 
-#include <cmocka.h>
-
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include "tests/ops/compare.h"
 
 /* Starts a trial and names it for failures.  The name also seeds the random numbers. */
 struct ggml_context *trial_begin(const char *name, ...) __attribute__((format(printf, 1, 2)));
@@ -48,6 +43,12 @@ void trial_expect(struct ggml_tensor *out, const double *expected, double tolera
 
 /* HRX0's values for out, in trial_memory. */
 const double *trial_result(struct ggml_tensor *out);
+
+/*
+ * Ends the trial, and compares each node that is flagged as an output.  ggml's allocator places
+ * the tensors, so addresses are reused as in llama.cpp.
+ */
+void trial_compare_outputs(struct ggml_cgraph *graph, double tolerance);
 
 /* Ends the trial.  HRX0 must decline out. */
 void trial_expect_refusal(struct ggml_tensor *out);
