@@ -1,7 +1,9 @@
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
+#include "asm/lib/halves.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
+#include "asm/lib/fragments.inc"
 
 // Points activations.from at this group's token, and activations.to at its batch.
 .macro find_token
@@ -34,11 +36,9 @@ end_kernel quantize_activations
 // A lane takes eight values at a time, in two passes: the largest magnitude, then the copy.
 registers activations
 vgprs	vValues, 8
-vgprs	vHalves, 4
-vgprs	vSpare, 2
+vgprs	vSpare, 5
 vgprs	vLargest
 vgprs	vOffset
-vgprs	vPlace
 sgprs	sTokenBytes
 sgprs	sPlace			// the token's, among the packed ones
 .set vScale, vLargest
@@ -61,35 +61,6 @@ sgprs	sPlace			// the token's, among the packed ones
 	s_mov_b32	exec_lo, -1
 .endm
 
-.macro round_to_bf16
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	v_mul_f32	v[vValues+\i], v[vValues+\i], v[vScale]
-	v_bfe_u32	v[vSpare], v[vValues+\i], 16, 1		// ties go to even
-	v_add3_u32	v[vSpare], v[vValues+\i], v[vSpare], 0x7fff
-	v_cmp_o_f32	vcc_lo, v[vValues+\i], v[vValues+\i]
-	v_cndmask_b32	v[vValues+\i], -1, v[vSpare], vcc_lo
-  .endr
-  .irp i, 0, 1, 2, 3
-	v_perm_b32	v[vHalves+\i], v[vValues+2*\i+1], v[vValues+2*\i], 0x07060302
-  .endr
-.endm
-
-.macro store_halves
-	s_cmp_eq_u32	s[activations.as_bf16], 0
-	s_cbranch_scc1	.Lf16\@
-	round_to_bf16
-	s_branch	.Lstore\@
-.Lf16\@:
-  .irp i, 0, 1, 2, 3
-	v_fma_mixlo_f16	v[vHalves+\i], v[vValues+2*\i], v[vScale], 0
-	v_fma_mixhi_f16	v[vHalves+\i], v[vValues+2*\i+1], v[vScale], 0
-  .endr
-.Lstore\@:
-	v_lshrrev_b32	v[vSpare], 6, v[vOffset]
-	v_mad_u32_u24	v[vSpare], v[vSpare], FRAGMENT_BYTES, v[vPlace]
-	global_store_b128 v[vSpare], V4(vHalves), S2(activations.to)
-.endm
-
 kernel pack_activations
 	load_args	activations
 	v_mov_b32	v[vLargest], 0
@@ -105,35 +76,9 @@ kernel pack_activations
 .Lplaced:
 	s_lshl_b32	s[sTokenBytes], s[activations.values], 2
 	for_each_piece	raise_to_magnitudes vLargest, vValues, 8, vSpare
-
-	reduce_lanes	v_max_u32, vLargest, vSpare, 1, 2, 4, 8, 16
-	v_lshlrev_b32	v[vSpare], 2, v[vThread]
-	ds_store_b32	v[vSpare], v[vLargest]
-	lds_barrier
-	v_and_b32	v[vSpare], WAVES - 1, v[vThread]
-	v_mul_u32_u24	v[vSpare], 4 * (WAVE + 1), v[vSpare]	// one word of each wave, in its own bank
-	ds_load_b32	v[vLargest], v[vSpare]
-	s_waitcnt	lgkmcnt(0)
-	reduce_lanes	v_max_u32, vLargest, vSpare, 1, 2, 4
-
-	// The scale brings the largest value to [2^14, 2^15).  It and its inverse stay normal.
-	v_lshrrev_b32	v[vLargest], 23, v[vLargest]
-	v_med3_u32	v[vLargest], v[vLargest], 15, 254
-	v_subrev_nc_u32	v[vSpare], 14, v[vLargest]
-	v_lshlrev_b32	v[vSpare], 23, v[vSpare]
-	v_sub_nc_u32	v[vScale], 254 << 23, v[vSpare]
+	reduce_group	v_max_u32, vLargest, vSpare, (1<<WAVES)-1, 0
 	s_address_wide	activations.unscales, activations.unscales, sGroupZ, activations.to_batch_bytes
-	v_lshlrev_b32	v[vSpare+1], 2, s[sPlace]
-	v_cmpx_eq_u32	0, v[vThread]
-	global_store_b32 v[vSpare+1], v[vSpare], S2(activations.unscales)
-	s_mov_b32	exec_lo, -1
-
-	s_lshr_b32	s[sTmp+2], s[sPlace], 4
-	s_address	activations.to, activations.to, sTmp+2, activations.to_step_bytes
-	s_and_b32	s[sTmp], s[sPlace], FRAGMENT_TOKENS - 1
-	s_lshl_b32	s[sTmp], s[sTmp], 4
-	v_and_b32	v[vPlace], 1, v[vThread]
-	v_mad_u32_u24	v[vPlace], v[vPlace], FRAGMENT_BYTES / 2, s[sTmp]
-	for_each_piece	store_halves
+	start_fragments	vScale, sPlace, activations.to, activations.to_step_bytes, activations.unscales, vSpare
+	for_each_piece	store_in_fragments vValues, 8, vOffset, vScale, activations.to, activations.as_bf16, vSpare
 	s_endpgm
-end_kernel pack_activations, 4*ACTIVATION_THREADS
+end_kernel pack_activations, GROUP_REDUCTION_BYTES

@@ -6,6 +6,8 @@
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
 #include "asm/lib/codebook.inc"
+#include "asm/lib/gating.inc"
+#include "asm/lib/rms.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
 #include "asm/matvec_registers.inc"

@@ -73,7 +73,7 @@ ARG_U32(batch_columns);
 ARG_U32(tiles_token_bytes);
 ARG_F32(epsilon);
 ARG_F32(values_inverse);
-/* With g = min(gate, limit): g / (1 + 2^(linear g + cubic g^3)) * (clamp(up, limit) + offset) */
+/* As in asm/lib/gating.inc */
 ARG_F32(linear);
 ARG_F32(cubic);
 ARG_F32(limit);

@@ -3,11 +3,6 @@
 // Each macro may clobber sTmp[4], VCC and vSpare[BODY_SPARE_VGPRS]; those that follow the row
 // loop also sRow.
 
-.macro unless_given address, label
-	s_cmp_eq_u64	S2(\address), 0
-	s_cbranch_scc1	\label
-.endm
-
 // Sets sInverseRms from the sums of squares that x's producer left.
 .macro find_inverse_rms
 	s_lshr_b32	s[sTmp+2], s[matvec.values], 3		// four bytes for each group
@@ -29,9 +24,7 @@
   .endr
 	v_add_f32	v[vSpare], v[vSpare], v[vSpare+1]
 	reduce_lanes	v_add_f32, vSpare, vSpare+1, 1, 2, 4, 8, 16
-	v_fma_f32	v[vSpare], v[vSpare], s[finish.values_inverse], s[finish.epsilon]
-	v_rsq_f32	v[vSpare], v[vSpare]
-	await_transcendental
+	inverse_rms	vSpare, finish.values_inverse, finish.epsilon
 	v_readfirstlane_b32 s[sInverseRms], v[vSpare]
 .endm
 
@@ -82,26 +75,6 @@
 	global_load_b32	v[vBias], v[vSpare], S2(sTmp+2)
 .Ldone\@:
 	s_mov_b32	exec_lo, -1
-.endm
-
-// vResult = the activation of the gate in vResult, times v[up].  A NaN passes the limits.
-.macro apply_gate up
-	v_cmp_nlt_f32	vcc_lo, s[finish.limit], v[vResult]
-	v_cndmask_b32	v[vResult], s[finish.limit], v[vResult], vcc_lo
-	v_mul_f32	v[vSpare+1], s[finish.cubic], v[vResult]
-	v_fma_f32	v[vSpare+1], v[vSpare+1], v[vResult], s[finish.linear]
-	v_mul_f32	v[vSpare+1], v[vSpare+1], v[vResult]
-	v_exp_f32	v[vSpare+1], v[vSpare+1]
-	v_med3_f32	v[vSpare+2], v[\up], -s[finish.limit], s[finish.limit]
-	v_cmp_o_f32	vcc_lo, v[\up], v[\up]
-	v_cndmask_b32	v[\up], v[\up], v[vSpare+2], vcc_lo
-	await_transcendental
-	v_add_f32	v[vSpare+1], 1.0, v[vSpare+1]
-	v_rcp_f32	v[vSpare+1], v[vSpare+1]
-	v_add_f32	v[\up], s[finish.offset], v[\up]
-	await_transcendental
-	v_mul_f32	v[vResult], v[vResult], v[vSpare+1]
-	v_mul_f32	v[vResult], v[vResult], v[\up]
 .endm
 
 // Stores the result, and the forms of it that the next matvec reads.  EXEC holds the rows.
@@ -159,7 +132,7 @@
 	s_cbranch_scc1	.Lstore\@
 	s_branch	.Ldone\@
 .Lgate\@:
-	apply_gate	vSpare
+	gate_value	vResult, vSpare, finish, vSpare+1
 .Lstore\@:
 	store_result
 .Ldone\@:

@@ -116,6 +116,12 @@
 	.text
 .endm
 
+// Skips to label if S2(address) is 0.
+.macro unless_given address, label
+	s_cmp_eq_u64	S2(\address), 0
+	s_cbranch_scc1	\label
+.endm
+
 // Makes this group's LDS writes so far visible to all its waves, and ends its LDS reads.
 .macro lds_barrier
 	s_waitcnt	lgkmcnt(0)

@@ -21,6 +21,27 @@
   .endr
 .endm
 
+// The same over the whole group, for an op that 0 does not change.  waves is an operand with a
+// bit for each wave.  Each use in a kernel needs its own turn: a part of the start of LDS.
+// clobber: spare, sTmp[1]
+.set GROUP_REDUCTION_BYTES, 4 * WAVE
+.macro reduce_group op, value, spare, waves, turn
+	reduce_lanes	\op, \value, \spare, 1, 2, 4, 8, 16
+	v_lshrrev_b32	v[\spare], 3, v[vThread]
+	s_mov_b32	exec_lo, 1
+	ds_store_b32	v[\spare], v[\value] offset:GROUP_REDUCTION_BYTES*\turn
+	s_mov_b32	exec_lo, -1
+	v_and_b32	v[\spare], WAVE - 1, v[vThread]
+	v_lshlrev_b32	v[\spare], 2, v[\spare]
+	v_mov_b32	v[\value], 0
+	lds_barrier
+	s_mov_b32	exec_lo, \waves
+	ds_load_b32	v[\value], v[\spare] offset:GROUP_REDUCTION_BYTES*\turn
+	s_mov_b32	exec_lo, -1
+	s_waitcnt	lgkmcnt(0)
+	reduce_lanes	\op, \value, \spare, 1, 2, 4, 8, 16
+.endm
+
 // Sums each of count f32 registers over the wave; count is a power of two up to 32.  Each round
 // halves the registers instead of repeating their sums, so 32 take 70 instructions, not 200.
 // in:      values[count], from an even register; lane, the lane's number

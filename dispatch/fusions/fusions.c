@@ -9,9 +9,11 @@
 
 const char no_match[] = "the pattern is not there";
 
+#define OP_ANY (-1)
+
 static const struct fusion {
 	const char *name;
-	enum op_id first;
+	int first; /* enum op_id */
 	fuser *fuse;
 	const char *pattern;
 } fusions[] = {
@@ -85,7 +87,8 @@ static void add_step(struct plan *plan, const struct node *node)
 static void try_fusions(struct plan *plan, struct step *step)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fusions) && !step->planned; i++) {
-		if (!node_is(&step->node, fusions[i].first) || plan->disabled_fusions >> i & 1)
+		if ((fusions[i].first != OP_ANY && !node_is(&step->node, fusions[i].first)) ||
+		    plan->disabled_fusions >> i & 1)
 			continue;
 
 		const char *refusal = fusions[i].fuse(plan, &step->node);

@@ -1,6 +1,7 @@
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/fusions/fusions.c dispatch/fusions/fusions.def dispatch/fusions/fusions.h \
 	dispatch/fusions/group.c dispatch/fusions/group.h \
+	dispatch/fusions/patterns.c dispatch/fusions/patterns.h \
 	dispatch/fusions/products.c \
 	dispatch/fusions/readers.c dispatch/fusions/readers.h \
 	dispatch/fusions/router.c \

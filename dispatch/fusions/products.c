@@ -1,44 +1,17 @@
 /* The fusions around a matvec; asm/matvec.h has what its kernel can do. */
-#include <math.h>
-
 #include "asm/activations.h"
 #include "asm/matvec.h"
 #include "dispatch/fusions/fusions.h"
-#include "dispatch/fusions/group.h"
+#include "dispatch/fusions/patterns.h"
 #include "dispatch/fusions/readers.h"
 #include "dispatch/fusions/slot_sum.h"
 #include "dispatch/ops/grid.h"
-
-#define GLU_SWAPPED 1 /* parameters */
-#define GLU_ALPHA 2
-#define GLU_LIMIT 3
 
 /* A product and its bias, if it has one. */
 struct biased {
 	struct node *product;
 	struct node *last; /* the addition, or else the product */
 };
-
-static const struct tensor *source_from(const struct node *node, const struct node *producer)
-{
-	return &node->src[other_source(node, producer) == &node->src[0]];
-}
-
-/*
- * The node that alone reads node's whole result, and combines it by op with another tensor into a
- * result of the same size; or NULL.
- */
-static struct node *combined_by(const struct plan *plan, const struct node *node, enum op_id op)
-{
-	struct node *reader = sole_reader(plan, node, op);
-
-	return reader && other_source(reader, node) && is_packed_f32(&reader->out) &&
-			       is_whole_result(plan, source_from(reader, node)) &&
-			       same_shape(source_from(reader, node), &reader->out) &&
-			       reader->out.ne[0] == node->out.ne[0]
-		       ? reader
-		       : NULL;
-}
 
 static bool adds_bias(const struct node *add, const struct node *product)
 {
@@ -114,33 +87,12 @@ const char *fuse_siblings(struct plan *plan, struct node *first)
 	return NULL;
 }
 
-/* Each of these is x times the sigmoid of a polynomial. */
 static struct node *find_glu(const struct plan *plan, const struct node *node,
 			     struct gating *gating)
 {
-	const float gelu = 2 * sqrtf(2 / (float)M_PI);
-	const struct {
-		enum op_id op;
-		float linear, cubic;
-	} kinds[] = { { OP_SWIGLU, 1, 0 },
-		      { OP_GEGLU, gelu, gelu * 0.044715f },
-		      { OP_GEGLU_QUICK, 1.702f, 0 },
-		      { OP_SWIGLU_OAI, 0, 0 } };
+	struct node *glu = next_reader(plan, node, NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		struct node *glu = sole_reader(plan, node, kinds[i].op);
-
-		if (!glu)
-			continue;
-		*gating = (struct gating){ kinds[i].linear, kinds[i].cubic, INFINITY, 0 };
-		if (node_is(glu, OP_SWIGLU_OAI))
-			*gating = (struct gating){ node_float(glu, GLU_ALPHA), 0,
-						   node_float(glu, GLU_LIMIT), 1 };
-		gating->linear *= -(float)M_LOG2E;
-		gating->cubic *= -(float)M_LOG2E;
-		return glu;
-	}
-	return NULL;
+	return glu && gating_of(glu, gating) ? sole_reader(plan, node, glu->op->id) : NULL;
 }
 
 /* The gate or the value of a GLU: all or some rows of a product. */
@@ -247,11 +199,11 @@ static void find_next_norm(const struct plan *plan, struct tail *tail)
 	const struct node *result = result_of(tail);
 	uint64_t rows = result->out.ne[0];
 	struct node *norm = find_reader(plan, result, OP_RMS_NORM);
-	struct node *gain = combined_by(plan, norm, OP_MUL);
+	struct node *gain = find_gain(plan, norm);
 
 	if (gain && rows % GROUP_VALUES == 0 && rows / GROUP_VALUES <= MATVEC_NORM_GROUPS &&
 	    is_whole_result(plan, &norm->src[0]) && norm->out.ne[0] == rows &&
-	    is_row_of(other_source(gain, norm), &gain->out) && only_matvecs_read(plan, gain)) {
+	    only_matvecs_read(plan, gain)) {
 		tail->norm = norm;
 		tail->gain = gain;
 	}
@@ -259,13 +211,8 @@ static void find_next_norm(const struct plan *plan, struct tail *tail)
 
 static struct tail find_tail(const struct plan *plan, struct node *sum, bool with_norm)
 {
-	struct tail tail = { .sum = sum };
-	struct node *add = combined_by(plan, sum, OP_ADD);
-	const struct tensor *residual = add ? other_source(add, sum) : NULL;
+	struct tail tail = { .sum = sum, .residual_add = find_residual(plan, sum) };
 
-	if (add && is_packed_f32(residual) && same_shape(residual, &add->out) &&
-	    !pending_producer(plan, residual))
-		tail.residual_add = add;
 	if (with_norm)
 		find_next_norm(plan, &tail);
 	return tail;
