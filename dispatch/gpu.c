@@ -107,6 +107,11 @@ int gpu_wait(void)
 	return LOCKED(finish());
 }
 
+int gpu_wait_for_graphs(void)
+{
+	return LOCKED(gpu.streaming ? stream_wait(&gpu.stream) : 0);
+}
+
 static int add_user(void)
 {
 	gpu.users++;
@@ -133,23 +138,25 @@ void gpu_hold(void)
 	(void)LOCKED(add_user());
 }
 
-void gpu_let_go(void)
+int gpu_let_go(void)
 {
-	(void)LOCKED(remove_user(NULL));
+	return LOCKED(remove_user(NULL));
 }
 
-void gpu_free(struct kfd_bo *bo)
+int gpu_free(struct kfd_bo *bo)
 {
-	(void)LOCKED(remove_user(bo));
+	return LOCKED(remove_user(bo));
 }
 
 int gpu_memory(struct kfd_heaps *heaps)
 {
 	int err = kfd_dev_heaps(&gpu.dev, heaps);
 
-	if (!err)
-		heaps->free -= min_u64(heaps->free, RESERVED_BYTES);
-	return err;
+	if (err)
+		return err;
+	heaps->free -= min_u64(heaps->free, RESERVED_BYTES);
+	heaps->ram_free -= min_u64(heaps->ram_free, RESERVED_BYTES);
+	return 0;
 }
 
 static int with_figures(int err)

@@ -17,14 +17,14 @@ struct kfd_dev *gpu_device(void);
 
 /* The queue, with all else that is ours, goes when no buffer and no holder is left. */
 void gpu_hold(void);
-void gpu_let_go(void);
+int gpu_let_go(void);
 
-/* The free bytes can be allocated, and still leave room to run graphs. */
+/* The lesser of free and ram_free can be allocated, and still leaves room to run graphs. */
 int gpu_memory(struct kfd_heaps *heaps);
 
 /* The first call checks known answers; if they are wrong, every call fails with -EBADMSG. */
 int gpu_allocate(size_t bytes, struct kfd_bo *bo);
-void gpu_free(struct kfd_bo *bo);
+int gpu_free(struct kfd_bo *bo);
 
 /* address lies in bo.  The host's memory is free for other use on return. */
 int gpu_write(const struct kfd_bo *bo, uint64_t address, const void *data, size_t bytes);
@@ -45,5 +45,8 @@ int gpu_run_as(uint64_t identity, const struct node *nodes, size_t count);
 int gpu_run_again(uint64_t identity);
 
 int gpu_wait(void);
+
+/* Lets transfers that were put off wait on for the next graph.  No later call can tell. */
+int gpu_wait_for_graphs(void);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "asm/embed.h"
 #include "kfd/error.h"
+#include "kfd/util.h"
 
 /* Images lie in the order of the table.  With NULL, the size of them all. */
 static size_t codebook_offset(const struct codebook *codebook)
@@ -70,11 +71,7 @@ void kernels_unload(const struct kfd_dev *dev, struct kernels *kernels)
 /* The place in the table that has the name, or the empty one where it belongs. */
 static struct kfd_kernel *place_of(const struct kernels *kernels, const char *name)
 {
-	size_t hash = 0;
-
-	for (const char *c = name; *c; c++)
-		hash = hash * 33 + (unsigned char)*c;
-	for (;; hash++) {
+	for (size_t hash = text_hash(name);; hash++) {
 		struct kfd_kernel *place = &kernels->found[hash & (kernels->found_size - 1)];
 
 		if (!place->name || !strcmp(place->name, name))

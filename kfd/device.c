@@ -158,11 +158,13 @@ int kfd_dev_heaps(const struct kfd_dev *dev, struct kfd_heaps *heaps)
 	bool integrated = dev->node.chip->integrated;
 
 	if (integrated && !one_heap && shared_free > local.available)
-		*heaps = (struct kfd_heaps){ shared_total, shared_free };
+		*heaps = (struct kfd_heaps){ shared_total, shared_free, kfd_topology_ram_free() };
 	else if (integrated && shared_total > info.vram.total_heap_size)
-		*heaps = (struct kfd_heaps){ shared_total, local.available };
+		*heaps = (struct kfd_heaps){ shared_total, local.available,
+					     kfd_topology_ram_free() };
 	else
-		*heaps = (struct kfd_heaps){ info.vram.total_heap_size, local.available };
+		*heaps = (struct kfd_heaps){ info.vram.total_heap_size, local.available,
+					     UINT64_MAX };
 	heaps->free = min_u64(heaps->free, heaps->total);
 	return 0;
 }

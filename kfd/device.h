@@ -21,6 +21,7 @@ struct kfd_dev {
 struct kfd_heaps {
 	uint64_t total; /* of the heap with the most room */
 	uint64_t free;
+	uint64_t ram_free; /* GTT may promise more than the system has; UINT64_MAX for VRAM */
 };
 
 /*

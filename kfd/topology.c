@@ -156,3 +156,15 @@ uint64_t kfd_topology_evicted_ms(const struct kfd_node *node)
 	read_text(text, KFD_SYSFS "/proc/%d/stats_%u/evicted_ms", getpid(), node->gpu_id);
 	return strtoull(text, NULL, 10);
 }
+
+uint64_t kfd_topology_ram_free(void)
+{
+	static const char label[] = "MemAvailable:";
+	char text[SYSFS_TEXT_BYTES];
+
+	read_text(text, "/proc/meminfo");
+
+	const char *line = strstr(text, label);
+
+	return line ? KIB * strtoull(line + strlen(label), NULL, 10) : UINT64_MAX;
+}

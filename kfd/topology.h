@@ -43,4 +43,7 @@ int kfd_topology_find(struct kfd_node *node);
 /* Milliseconds for which the driver has had this process's queues off the GPU, or 0. */
 uint64_t kfd_topology_evicted_ms(const struct kfd_node *node);
 
+/* The system's available memory in bytes, or UINT64_MAX if that cannot be read. */
+uint64_t kfd_topology_ram_free(void);
+
 #endif

@@ -30,6 +30,16 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* FNV-1a */
+static inline uint64_t text_hash(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return hash;
+}
+
 /* Stands still during suspend, as the GPU's queues do. */
 static inline uint64_t monotonic_ns(void)
 {

@@ -18,7 +18,7 @@ static uint8_t guid[16] = { 0x6b, 0x1e, 0xd4, 0x52, 0x93, 0x0c, 0x47, 0xa8,
 
 static void free_backend(struct backend *backend)
 {
-	gpu_let_go();
+	device_note_failure(gpu_let_go());
 	profile_report();
 	free(backend->list.nodes);
 	free(backend);
@@ -26,7 +26,7 @@ static void free_backend(struct backend *backend)
 
 static void synchronize(void)
 {
-	device_note_failure(gpu_wait());
+	device_note_failure(gpu_wait_for_graphs());
 }
 
 static int start(struct backend *backend, void *graph)
@@ -60,7 +60,7 @@ static int compute(struct backend *backend, void *graph)
 	int err = start(backend, graph);
 
 	if (!err && has_result(graph))
-		err = gpu_wait();
+		err = gpu_wait_for_graphs();
 	/* These two leave the device as it was. */
 	if (err == -ENOMEM || err == -ENOTSUP) {
 		log_line("%s", kfd_error());
@@ -74,8 +74,10 @@ void *backend_create(void *device, const char *parameters)
 	struct backend *backend = calloc(1, sizeof(*backend));
 
 	(void)parameters;
-	if (!backend)
+	if (!backend) {
+		log_line("cannot allocate a backend");
 		return NULL;
+	}
 	gpu_hold();
 	SLOT(backend, BACKEND_GUID) = guid;
 	SLOT(backend, BACKEND_NAME) = device_name;

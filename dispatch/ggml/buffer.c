@@ -16,7 +16,7 @@ static struct kfd_bo *memory_of(void *buffer)
 
 static void free_buffer(void *buffer)
 {
-	gpu_free(memory_of(buffer));
+	device_note_failure(gpu_free(memory_of(buffer)));
 	free(memory_of(buffer));
 }
 
@@ -70,12 +70,11 @@ static bool copy_tensor(void *buffer, const struct host_tensor *from, struct hos
 
 static void *allocate(void *self, size_t bytes)
 {
-	struct kfd_bo *bo = device_failed() ? NULL : malloc(sizeof(*bo));
-
-	if (!bo)
+	if (device_failed())
 		return NULL;
 
-	int err = gpu_allocate(bytes, bo);
+	struct kfd_bo *bo = malloc(sizeof(*bo));
+	int err = bo ? gpu_allocate(bytes, bo) : kfd_fail(-ENOMEM, "allocate a buffer");
 
 	if (!err)
 		return ggml.backend_buffer_init(self, methods, bo, bytes);

@@ -6,8 +6,11 @@
 #include "dispatch/ggml/graph.h"
 #include "dispatch/log.h"
 #include "dispatch/settings.h"
+#include "kfd/util.h"
 
 #define MAX_WATCHED 8
+#define TOLD_PLACES 16381
+#define TOLD_PROBES 64
 
 typedef void *init_method(void *device, const char *parameters);
 typedef int compute_method(void *backend, void *graph);
@@ -42,12 +45,31 @@ static const char *why_on_cpu(const struct host_tensor *node)
 	return refusal ? refusal : "the host put it there (see -ngl, -dev and -ot)";
 }
 
+/* Each token repeats the graph.  A node that finds the table full is merely named again. */
+static bool is_news(const struct host_tensor *node)
+{
+	static _Atomic uint64_t told[TOLD_PLACES];
+	uint64_t hash = text_hash(node->name) * 31 + text_hash(ggml.op_desc(node));
+
+	for (size_t i = 0; i < TOLD_PROBES; i++) {
+		uint64_t found = 0;
+
+		if (atomic_compare_exchange_strong(&told[(hash + i) % TOLD_PLACES], &found, hash))
+			return true;
+		if (found == hash)
+			return false;
+	}
+	return true;
+}
+
 static int compute(void *backend, void *graph)
 {
 	struct host_tensor **nodes = ggml.graph_nodes(graph);
 
 	for (int i = 0; i < ggml.graph_n_nodes(graph); i++) {
 		if (!graph_node_computes(nodes[i]) || is_embedding_lookup(nodes[i]))
+			continue;
+		if (!settings()->strict && !is_news(nodes[i]))
 			continue;
 		log_line("%s%s '%s' is left to the CPU because %s",
 			 settings()->strict ? "GGML_HRX_STRICT: " : "", ggml.op_desc(nodes[i]),

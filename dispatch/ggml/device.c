@@ -6,6 +6,7 @@
 #include "dispatch/gpu.h"
 #include "dispatch/log.h"
 #include "dispatch/settings.h"
+#include "kfd/util.h"
 
 static struct host_object reg, device;
 static void *buffer_type;
@@ -46,7 +47,7 @@ static void get_memory(void *self, size_t *free, size_t *total)
 	(void)self;
 	if (gpu_memory(&heaps))
 		log_line("%s", kfd_error());
-	*free = heaps.free;
+	*free = min_u64(heaps.free, heaps.ram_free);
 	*total = heaps.total;
 }
 
