@@ -23,4 +23,5 @@ include tests/driver/local.mk
 include tests/hosts/local.mk
 include tests/models/local.mk
 include tests/ops/local.mk
+include tests/runtime/local.mk
 include tests/shader/local.mk

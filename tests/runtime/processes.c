@@ -1,0 +1,118 @@
+/* Exits, signals, forks and threads. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/runtime/client.h"
+
+static struct chain busy;
+
+static void start_work(void)
+{
+	REQUIRE(chain_create(&busy, client_backend(), GGML_TYPE_F32, 2, 1));
+	chain_drop_result(&busy);
+	write_input(busy.x, 0);
+	REQUIRE(!ggml_backend_graph_compute_async(busy.backend, busy.graph));
+	puts("busy");
+}
+
+static void free_everything(void)
+{
+	chain_destroy(&busy);
+	ggml_backend_free(busy.backend);
+	puts("freed");
+}
+
+void exit_busy(size_t unused)
+{
+	(void)unused;
+	start_work();
+}
+
+void free_at_exit(size_t unused)
+{
+	(void)unused;
+	start_work();
+	atexit(free_everything);
+}
+
+/* As llama-server does at the second interrupt. */
+static void exit_at_once(int number)
+{
+	exit(number); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+}
+
+/* Waits for the GPU until SIGTERM, with or without a handler. */
+void exit_on_signal(size_t handled)
+{
+	if (handled)
+		signal(SIGTERM, exit_at_once);
+	free_at_exit(0);
+	ggml_backend_synchronize(busy.backend);
+	puts("finished");
+}
+
+/* The child tries to compute, frees what it inherited and exits; the parent goes on. */
+void fork_busy(size_t unused)
+{
+	int status;
+
+	free_at_exit(unused);
+
+	pid_t child = fork();
+
+	if (!child) {
+		REQUIRE(!chain_step(&busy, 1) && !ggml_backend_alloc_buffer(busy.backend, 1));
+		exit(0);
+	}
+	REQUIRE(waitpid(child, &status, 0) == child && !status);
+	REQUIRE(holds_rotated_input(busy.y, 0, busy.length) && chain_step(&busy, 2));
+}
+
+struct worker {
+	pthread_t thread;
+	size_t number, rounds;
+};
+
+/* Each makes and frees backends and buffers too, which voids the other's recordings. */
+static void *work(void *argument)
+{
+	const struct worker *worker = argument;
+
+	for (size_t round = 0; round < worker->rounds; round++) {
+		struct chain chain;
+		size_t free_bytes, total;
+
+		REQUIRE(chain_create(&chain, client_backend(), GGML_TYPE_Q4_0, 2 + worker->number,
+				     1 + round % 12));
+		ggml_backend_dev_memory(client_device(), &free_bytes, &total);
+		REQUIRE(ggml_backend_supports_op(chain.backend, chain.y));
+		for (size_t step = 0; step < 4; step++)
+			REQUIRE(chain_step(&chain, 4 * worker->number + step));
+		chain_destroy(&chain);
+		ggml_backend_free(chain.backend);
+	}
+	return NULL;
+}
+
+void two_threads(size_t rounds)
+{
+	struct worker workers[2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(workers); i++) {
+		workers[i] = (struct worker){ .number = i, .rounds = rounds };
+		REQUIRE(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(workers); i++)
+		pthread_join(workers[i].thread, NULL);
+}
+
+/* Runs 900 dispatches, then rests. */
+void stay_idle(size_t milliseconds)
+{
+	REQUIRE(chain_create(&busy, client_backend(), GGML_TYPE_F32, 900, 1));
+	REQUIRE(!ggml_backend_graph_compute(busy.backend, busy.graph));
+	usleep(1000 * milliseconds);
+	free_everything();
+}

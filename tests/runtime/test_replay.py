@@ -1,0 +1,46 @@
+"""Recordings: what is replayed, what must not be, and how much is kept."""
+
+import pytest
+
+from tests.runtime.harness import each_machine, each_protocol, scenario
+
+
+def logged(name, number=0, **options):
+    return scenario(name, number, GGML_HRX_LOG="1", **options)
+
+
+@each_machine
+@each_protocol
+def test_a_graph_is_planned_once_and_takes_one_submission(machine, protocol):
+    """On a card the first step also uploads the weights."""
+    run = logged("steps", 10, machine=machine, GGML_HRX_QUEUE=protocol)
+    assert run.lines == ["right"] * 10 + ["allocates"]
+    assert len(run.plans) == (2 if machine == "card" else 1)
+    assert run.stats["submissions"] == 10
+
+
+def test_each_field_is_part_of_the_key():
+    """Two of the eight changes give the planner the same node."""
+    assert len(logged("changed_fields", 2).plans) == 7
+
+
+def test_a_reader_in_another_split_is_part_of_the_key():
+    assert scenario("outside_reader").lines == ["left out", "written"]
+
+
+def test_a_move_of_the_arena_voids_recordings():
+    assert len(logged("growing_arena", 600).plans) == 3
+
+
+def test_a_freed_buffer_voids_the_uid():
+    assert len(logged("moved_weights", 2).plans) == 3
+
+
+@pytest.mark.parametrize("graphs, plans", [(200, 200), (300, 600)])
+def test_the_cache_holds_a_models_splits_but_is_bounded(graphs, plans):
+    assert len(logged("many_graphs", graphs).plans) == plans
+
+
+def test_a_graph_may_be_longer_than_a_batch():
+    stats = scenario("long_graph", 16001).stats
+    assert (stats["dispatches"], stats["submissions"]) == (16001, 3)

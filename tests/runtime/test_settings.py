@@ -1,0 +1,64 @@
+"""The GGML_HRX_ variables, the log and the profile."""
+
+import re
+
+import pytest
+
+from tests.hosts import programs
+from tests.runtime.harness import each_protocol, generation, scenario, simulate
+
+
+@pytest.mark.parametrize("value", ["1", "true", "on", "ON", "0", "false", "off", ""])
+def test_switches_take_words(value):
+    run = scenario("steps", 1, GGML_HRX_LOG=value)
+    assert bool(run.plans) == bool(run.messages) == (value.lower() in ("1", "true", "on"))
+
+
+@pytest.mark.parametrize(
+    "name, value, words",
+    [
+        ("GGML_HRX_PROFILE", "maybe", "GGML_HRX_PROFILE=maybe is not understood"),
+        ("GGML_HRX_QUEUE", "pm5\nx", "GGML_HRX_QUEUE=pm5?x is not understood: use pm4 or aql"),
+        ("GGML_HRX_TIMEOUT", "-1", "GGML_HRX_TIMEOUT=-1 is not a number of seconds"),
+        ("GGML_HRX_TIMEOUT", "5s", "GGML_HRX_TIMEOUT=5s is not a number of seconds"),
+        ("GGML_HRX_STRIKT", "1", "GGML_HRX_STRIKT is no setting"),
+        ("GGML_HRX_LOGS", "1", "GGML_HRX_LOGS is no setting"),
+        ("ggml_hrx_log", "1", "ggml_hrx_log is no setting"),
+    ],
+)
+def test_a_mistyped_setting_is_named(name, value, words):
+    run = scenario("steps", 1, **{name: value})
+    (message,) = run.messages
+    assert message.startswith(words) and run.lines[0] == "right"
+
+
+def test_the_log_counts_what_runs(tiny_model):
+    run = simulate(generation(tiny_model, 3), GGML_HRX_LOG="1")
+    (plan,) = run.plans
+    nodes, dispatches = re.match(r"planned (\d+) nodes .* as (\d+) dispatches", plan).groups()
+    assert 3 * int(dispatches) + 1 == run.stats["dispatches"]  # and the clearing of the cache
+    assert int(dispatches) < int(nodes)
+    assert any(re.match(r"  fusion \w+, \d+ times", line) for line in run.messages)
+
+
+def test_the_log_names_a_node_on_the_cpu_once(tiny_model):
+    run = simulate(programs.completion(tiny_model, "-n", 8, "-ngl", 1), GGML_HRX_LOG="1")
+    left = [line for line in run.messages if "left to the CPU" in line]
+    assert "MUL_MAT 'ffn_up-0' is left to the CPU because the host put it there" in "\n".join(left)
+    assert len(left) == len(set(left))
+
+
+@each_protocol
+def test_the_profile_has_each_kernel(tiny_model, protocol):
+    run = simulate(generation(tiny_model, 2), GGML_HRX_PROFILE="1", GGML_HRX_QUEUE=protocol)
+    heading, *rows, total = (line.split() for line in run.messages)
+    assert heading == ["kernel", "calls", "ms", "%", "us/call", "bytes", "GB/s"]
+    counted = {kernel["name"]: kernel["dispatches"] for kernel in run.stats["kernels"]}
+    assert {row[0]: int(row[1]) for row in rows} == counted
+    for _, calls, _, _, us, moved, rate in rows:
+        assert float(us) > 0 and int(moved) > 0
+        assert float(rate) == pytest.approx(int(moved) / int(calls) / float(us) / 1e3, 0.01, 0.06)
+    assert int(total[1]) == run.stats["dispatches"]
+    read = sum(k["dram_bytes"] for k in run.stats["kernels"] if k["name"].startswith("matvec"))
+    moved = sum(int(row[5]) for row in rows if row[0].startswith("matvec"))
+    assert moved == pytest.approx(read, 0.05)
