@@ -7,7 +7,7 @@ GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected 
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)
 GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o asm/matvec.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
 GPU_OBJECTS += asm/attention/attention.gpu.o
-GPU_OBJECTS += asm/router.gpu.o
+GPU_OBJECTS += asm/delta_net.gpu.o asm/router.gpu.o
 
 %.gpu.o: %.S
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -DFORMAT_NAME=$(*F) -c -o $@ $<

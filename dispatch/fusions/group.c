@@ -92,6 +92,11 @@ static const struct member *find_member(const struct group *group, size_t number
 	return NULL;
 }
 
+bool group_has(const struct group *group, const struct node *node)
+{
+	return find_member(group, number_of(node));
+}
+
 void group_add(struct group *group, struct node *node, enum role role)
 {
 	if (!node)
@@ -134,7 +139,7 @@ static const char *check_overtaking(const struct plan *plan, const struct group 
 {
 	struct range result = tensor_range(&member->node->out);
 
-	for (size_t number = plan->now + 1; number < number_of(member->node); number++) {
+	for (size_t number = plan->now; number < number_of(member->node); number++) {
 		const struct step *step = plan_step(plan, number);
 
 		if (step->planned || find_member(group, number))
@@ -230,4 +235,14 @@ const char *group_claim(struct plan *plan, const struct group *group)
 	for (size_t i = 0; i < group->count; i++)
 		plan_step(plan, number_of(group->members[i].node))->planned = true;
 	return NULL;
+}
+
+bool run_early(struct plan *plan, struct node *node)
+{
+	const struct group alone = { .members = { { node, ROLE_RESULT } }, .count = 1 };
+
+	if (group_claim(plan, &alone))
+		return false;
+	/* A node that cannot run is reported when its turn comes. */
+	return plan_step(plan, number_of(node))->planned = !plan_node(plan, node);
 }

@@ -7,7 +7,7 @@
 
 #include "dispatch/ops/grid.h"
 
-#define GROUP_NODES 48
+#define GROUP_NODES 64
 
 enum role {
 	ROLE_INNER, /* its result is never written */
@@ -31,12 +31,17 @@ struct group {
 /* Adds a node, or changes its role.  NULL is ignored. */
 void group_add(struct group *group, struct node *node, enum role role);
 
+bool group_has(const struct group *group, const struct node *node);
+
 /*
  * Returns why the group cannot run now, having changed nothing.  Or returns NULL, and the caller
  * must launch it: its nodes count as planned, and results whose addresses were still in use have
  * moved to the arena, for all their readers.
  */
 const char *group_claim(struct plan *plan, const struct group *group);
+
+/* Plans a later node now, unfused, if that is safe: for a group that needs its result. */
+bool run_early(struct plan *plan, struct node *node);
 
 /* The node that writes a source, unless it is outside the graph or already planned. */
 struct node *pending_producer(const struct plan *plan, const struct tensor *source);

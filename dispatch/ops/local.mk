@@ -23,7 +23,7 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/map.c \
 	dispatch/ops/rope.c dispatch/ops/rope_args.h \
 	dispatch/ops/rows.c dispatch/ops/rows_args.h \
-	dispatch/ops/scan.c dispatch/ops/scan_args.h \
+	dispatch/ops/scan.c dispatch/ops/scan.h dispatch/ops/scan_args.h \
 	dispatch/ops/sort.c dispatch/ops/sort_args.h \
 	dispatch/ops/walk.c dispatch/ops/walk.h dispatch/ops/walk_args.h
 EXTRA_DIST += $(wildcard $(srcdir)/dispatch/ops/*.gpu.c)

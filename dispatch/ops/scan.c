@@ -1,4 +1,6 @@
 /* GATED_DELTA_NET and SSM_SCAN.  Both put their results first in the output, then the states. */
+#include "dispatch/ops/scan.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -90,28 +92,37 @@ static bool same_rows(const struct tensor *tensor, const struct tensor *values)
  * is [S * S * heads][snapshots][sequences], oldest first.  From 0.15 it holds one state for each
  * sequence again, a parameter counts the snapshots, and the newest is first.
  */
+struct snapshots delta_net_snapshots(const struct node *node)
+{
+	const struct tensor *values = &node->src[2], *states = &node->src[5];
+	uint32_t counted = node->params[SNAPSHOTS];
+	bool stacked = !counted && states->ne[0] == values->ne[0] * values->ne[0] * values->ne[1] &&
+		       states->ne[2] == values->ne[3];
+	uint64_t stack = stacked ? states->ne[1] : 1;
+
+	return (struct snapshots){ counted ? counted : stack, stack, !counted };
+}
+
 const char *lower_gated_delta_net(struct plan *plan, const struct node *node)
 {
 	const struct tensor *values = &node->src[2], *gates = &node->src[3], *betas = &node->src[4];
 	const struct tensor *states = &node->src[5];
 	uint64_t size = values->ne[0], heads = values->ne[1], sequences = values->ne[3];
 	uint64_t state_values = size * size * heads;
-	bool counted = node->params[SNAPSHOTS];
-	bool stacked = !counted && states->ne[0] == state_values && states->ne[2] == sequences;
-	uint64_t stack = stacked ? states->ne[1] : 1;
+	const struct snapshots kept = delta_net_snapshots(node);
 	struct scan scan = {
 		.rule = gates->ne[0] == 1 ? "DELTA" : "DELTA_COLUMNS",
 		.queries = &node->src[0],
 		.keys = &node->src[1],
 		.sequences = sequences,
-		.oldest_first = !counted,
+		.oldest_first = kept.oldest_first,
 		.args = {
 			.values = view_of(values),
 			.gates = view_of(gates),
 			.betas = view_of(betas),
 			.states = states->address,
-			.state_bytes = stack * state_values * sizeof(float),
-			.snapshots = counted ? (uint32_t)node->params[SNAPSHOTS] : stack,
+			.state_bytes = kept.stack * state_values * sizeof(float),
+			.snapshots = kept.count,
 			.columns = size,
 			.rows = size,
 			.banks = heads,
@@ -122,7 +133,8 @@ const char *lower_gated_delta_net(struct plan *plan, const struct node *node)
 
 	if (!all_f32(node, node->op->sources))
 		return REFUSE_TYPES;
-	if (!is_packed(states) || tensor_elements(states) != stack * state_values * sequences ||
+	if (!is_packed(states) ||
+	    tensor_elements(states) != kept.stack * state_values * sequences ||
 	    (gates->ne[0] != 1 && gates->ne[0] != size) || betas->ne[0] != 1 ||
 	    !same_rows(gates, values) || !same_rows(betas, values))
 		return REFUSE_SHAPES;

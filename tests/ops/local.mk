@@ -18,6 +18,7 @@ OP_TESTS = \
 	tests/ops/attention_options.test \
 	tests/ops/arrange.test \
 	tests/ops/copies.test \
+	tests/ops/delta_net.test \
 	tests/ops/elementwise.test \
 	tests/ops/recurrent.test \
 	tests/ops/rope.test \

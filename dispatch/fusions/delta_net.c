@@ -1,0 +1,120 @@
+/*
+ * A gated delta-net layer in one launch.  The convolution's history stays a GET_ROWS of its own:
+ * several heads read each key's, so it cannot be updated in place, and that small copy runs beside
+ * the input projections.
+ */
+#include "dispatch/fusions/delta_net.h"
+
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/fusions/readers.h"
+
+#define PROJECTION_DEPTH 4 /* nodes in a row: a product with a LoRA adapter */
+
+/* Runs a node early with those that it needs, where that is safe.  group_claim sees what is left.
+ */
+static void pull_forward(struct plan *plan, const struct group *group, struct node *node, int depth)
+{
+	if (!node || !depth || group_has(group, node))
+		return;
+	for (size_t i = 0; i < node->op->sources; i++)
+		pull_forward(plan, group, pending_producer(plan, &node->src[i]), depth - 1);
+	run_early(plan, node);
+}
+
+/* Before the gather, a new sequence's state is cleared.  After it, idle sequences' may be moved. */
+static const char *settle_cache(struct plan *plan, const struct delta_net *net)
+{
+	const struct range cache = tensor_range(&net->gather->src[0]);
+
+	for (size_t number = plan->now; number < net->result->out.producer; number++) {
+		struct step *step = plan_step(plan, number);
+
+		if (step->planned || group_has(&net->group, &step->node) ||
+		    !ranges_overlap(cache, tensor_range(&step->node.out)))
+			continue;
+		if (number > net->gather->out.producer || !run_early(plan, &step->node))
+			return "the states of other sequences move in this step";
+	}
+	return NULL;
+}
+
+static uint64_t read_address(struct launch *launch, const struct tensor *tensor)
+{
+	if (!tensor)
+		return 0;
+	launch_reads(launch, tensor_range(tensor));
+	return tensor->address;
+}
+
+static void launch_delta_net(struct plan *plan, struct delta_net *net)
+{
+	struct delta_net_args *args = &net->launch.args;
+	const struct tensor *out = &net->result->out;
+	struct launch launch = { .kernel = "delta_net_rescue",
+				 LAUNCH_ARGS(*args),
+				 .groups = { args->heads, 1, net->sequences },
+				 .threads = DELTA_THREADS };
+	uint64_t states_bytes = net->sequences * args->row_bytes;
+
+	args->cache = read_address(&launch, &net->gather->src[0]);
+	args->ids = read_address(&launch, &net->gather->src[1]);
+	if (net->sequences > 1) {
+		launch.writes[0] = plan_temporary(plan, states_bytes);
+		launch.traffic = net->sequences * sizeof(int32_t); /* as a rule */
+		args->rescued = launch.writes[0].start;
+		plan_launch(plan, &launch);
+		launch_reads(&launch, launch.writes[0]);
+	}
+
+	const struct activations tiles =
+		tiles_for_readers(plan, net->result, (uint64_t)args->heads * DELTA_SIZE);
+
+	args->history = read_address(&launch, &net->concat->src[0]);
+	args->x = read_address(&launch, &net->concat->src[1]);
+	args->weights = read_address(&launch, net->weights);
+	args->alphas = read_address(&launch, net->alphas);
+	args->alpha_biases = read_address(&launch, net->alpha_biases);
+	args->rates = read_address(&launch, net->rates);
+	args->betas = read_address(&launch, net->betas);
+	args->gates = read_address(&launch, net->gates);
+	args->gains = read_address(&launch, net->gains);
+	args->out = out->address;
+	args->tiles = tiles.range.start;
+	args->tiles_token_bytes = tiles.step_bytes;
+	launch.kernel = "delta_net";
+	launch.args = &net->launch;
+	launch.args_bytes = sizeof(net->launch);
+	launch.groups[0] = args->sharing;
+	launch.groups[1] =
+		args->key_heads + div_up(args->channels, (uint64_t)DELTA_THREADS * args->sharing);
+	launch.writes[0] = tensor_range(&net->gather->src[0]);
+	launch_writes(&launch, net->windows);
+	launch_writes(&launch, tensor_range(out));
+	launch_writes(&launch, tiles.range);
+	launch.traffic =
+		2 * states_bytes +
+		(tensor_elements(&net->concat->out) + 2 * tensor_elements(out)) * sizeof(float);
+	plan_launch(plan, &launch);
+}
+
+const char *fuse_delta_net(struct plan *plan, struct node *first)
+{
+	struct delta_net net = { 0 };
+	const char *refusal = match_delta_net(plan, first, &net);
+
+	if (!refusal)
+		refusal = settle_cache(plan, &net);
+	if (refusal)
+		return refusal;
+
+	/* With few tokens these have run beside the first projection. */
+	const struct tensor *projections[] = { net.alphas, net.betas, net.gates };
+
+	for (size_t i = 0; i < ARRAY_SIZE(projections); i++)
+		pull_forward(plan, &net.group, pending_producer(plan, projections[i]),
+			     PROJECTION_DEPTH);
+	refusal = group_claim(plan, &net.group);
+	if (!refusal)
+		launch_delta_net(plan, &net);
+	return refusal;
+}
