@@ -12,13 +12,14 @@ INLINE float element(uint64_t row, uint32_t index)
 	return GLOBAL(float, row + index * sizeof(float));
 }
 
-/* Constant offsets, which the compiler joins into four wide loads. */
-INLINE void convolve_usual(float *sums, uint64_t x, uint64_t weights)
+/* With a constant count, the compiler joins the loads into a few wide ones. */
+INLINE void convolve_usual(float *sums, uint64_t x, uint64_t weights, uint32_t count)
 {
 	UNROLLED
 	for (uint32_t tap = 0; tap < USUAL_TAPS; tap++)
 		FOR_TOKENS (t)
-			sums[t] += element(x, t + tap) * element(weights, tap);
+			if (t < count)
+				sums[t] += element(x, t + tap) * element(weights, tap);
 }
 
 INLINE void convolve_any(float *sums, uint64_t x, uint64_t weights, uint32_t taps, uint32_t count)
@@ -40,7 +41,9 @@ KERNEL(conv, struct conv_args)
 	if (!grid_holds(&args.grid, place))
 		return;
 	if (args.taps == USUAL_TAPS && count == CONV_TOKENS)
-		convolve_usual(sums, x, weights);
+		convolve_usual(sums, x, weights, CONV_TOKENS);
+	else if (args.taps == USUAL_TAPS && count == 1)
+		convolve_usual(sums, x, weights, 1);
 	else
 		convolve_any(sums, x, weights, args.taps, count);
 	place.i1 = first;

@@ -53,6 +53,7 @@ static bool move_bytes(struct plan *plan, struct walk *walk)
 	}
 	snprintf(kernel, sizeof(kernel), "move_%u", unit);
 	walk->launch.kernel = kernel;
+	walk->transposer = unit == 2 ? "transpose_2" : unit == 4 ? "transpose_4" : NULL;
 	walk_launch(plan, walk, 1);
 	walk->launch.kernel = NULL;
 	return true;

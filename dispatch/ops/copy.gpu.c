@@ -26,6 +26,59 @@ MOVE(4, bytes4)
 MOVE(8, bytes8)
 MOVE(16, u32x4)
 
+#define FOR_LINES(line) \
+	UNROLLED \
+	for (uint32_t line = 0; line < TRANSPOSE_SIDE; line += TRANSPOSE_THREADS / TRANSPOSE_SIDE)
+
+/*
+ * A is dense along the rows' axis and the output along the items', so a tile turns in LDS.  Tiles
+ * are taken along diagonals: those that run together then spread over all DRAM channels.
+ */
+INLINE void transpose(const struct walk_args *args, uint32_t bytes)
+{
+	LDS uint32_t tile[TRANSPOSE_SIDE][TRANSPOSE_SIDE + 1];
+	const struct grid *grid = &args->grid;
+	uint32_t x = __builtin_amdgcn_workgroup_id_x(), y = __builtin_amdgcn_workgroup_id_y();
+	uint32_t first_item = (x + y) % ((grid->items - 1) / TRANSPOSE_SIDE + 1) * TRANSPOSE_SIDE;
+	uint32_t first_row = x * TRANSPOSE_SIDE, across = thread_id() % TRANSPOSE_SIDE;
+	uint32_t down = __builtin_amdgcn_readfirstlane(thread_id() / TRANSPOSE_SIDE);
+	struct place place = grid_place(grid);
+
+	place.i1 = min_u32(first_row + across, grid->rows - 1);
+	FOR_LINES (line) {
+		place.i0 = min_u32(first_item + down + line, grid->items - 1);
+
+		uint64_t from = item_address(&args->views[OPERAND_A], place, 1);
+
+		tile[down + line][across] =
+			bytes == 2 ? GLOBAL(bytes2, from) : GLOBAL(bytes4, from);
+	}
+	barrier();
+	place.i0 = first_item + across;
+	FOR_LINES (line) {
+		place.i1 = first_row + down + line;
+		if (!grid_holds(grid, place))
+			return;
+
+		uint64_t to = item_address(&args->views[OPERAND_OUT], place, 1);
+
+		if (bytes == 2)
+			GLOBAL(bytes2, to) = tile[across][down + line];
+		else
+			GLOBAL(bytes4, to) = tile[across][down + line];
+	}
+}
+
+KERNEL(transpose_2, struct walk_args)
+{
+	transpose(&args, 2);
+}
+
+KERNEL(transpose_4, struct walk_args)
+{
+	transpose(&args, 4);
+}
+
 /* With ids, in the row that they choose; 0 if there is no such row. */
 INLINE uint64_t destination(const struct walk_args *args, struct place place, int n)
 {

@@ -78,7 +78,7 @@ static struct grid tile(struct launch *launch, const uint64_t ne[4], uint32_t it
 	launch->groups[1] = div_up(ne[1], rows);
 	/* Kernels count in 31 bits, and plan_launch refuses a grid that does not. */
 	launch->groups[2] = (items | ne[1]) > INT32_MAX ? UINT64_MAX : ne[2] * ne[3];
-	return (struct grid){ items, ne[1], divisor_of(ne[2]), lane_shift, rows, item_elements };
+	return (struct grid){ items, ne[1], divisor_of(ne[2]), lane_shift, rows, item_elements, 0 };
 }
 
 struct grid grid_of_items(struct launch *launch, const uint64_t ne[4], uint32_t item_elements,

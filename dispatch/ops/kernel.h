@@ -66,7 +66,7 @@ INLINE struct place grid_place(const struct grid *grid)
 		.i0 = __builtin_amdgcn_workgroup_id_x() << grid->lane_shift | lane,
 		.i1 = __builtin_amdgcn_workgroup_id_y() * grid->tile_rows +
 		      (thread_id() >> grid->lane_shift),
-		.i2 = modulo(plane, grid->planes),
+		.i2 = modulo(plane + __builtin_amdgcn_workgroup_id_y() * grid->skew, grid->planes),
 		.i3 = quotient(plane, grid->planes),
 	};
 }

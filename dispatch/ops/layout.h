@@ -38,6 +38,7 @@ struct grid {
 	uint32_t lane_shift; /* log2 of a tile's items */
 	uint32_t tile_rows;
 	uint32_t item_elements;
+	uint32_t skew; /* planes that each tile of rows is ahead of the one before */
 };
 
 #endif

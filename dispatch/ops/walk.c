@@ -141,21 +141,39 @@ static bool order_axes(struct walk *walk)
 	return densest && axes[1].size >= TRANSPOSING_LANES;
 }
 
+static void set_grid(struct walk *walk, uint32_t item_elements)
+{
+	bool transposes = order_axes(walk);
+	const struct axis *axes = walk->axes;
+	const uint64_t ne[] = { axes[0].size, axes[1].size, axes[2].size, axes[3].size };
+	struct launch *launch = &walk->launch;
+
+	walk->args.grid = grid_of_items(launch, ne, item_elements,
+					transposes ? TRANSPOSING_LANES : TILE_THREADS);
+	if (transposes && walk->transposer && ne[0] >= TRANSPOSING_LANES) {
+		launch->kernel = walk->transposer;
+		launch->threads = TRANSPOSE_THREADS;
+		launch->groups[0] = div_up(ne[1], TRANSPOSE_SIDE);
+		launch->groups[1] = div_up(ne[0], TRANSPOSE_SIDE);
+	} else if (axes[2].stride[OPERAND_A] < axes[1].stride[OPERAND_A]) {
+		/* Groups that run together would read rows far apart, often of one DRAM channel. */
+		walk->args.grid.skew = launch->groups[1] + launch->groups[2] <= INT32_MAX;
+	}
+}
+
 /* Axes beyond the grid's are rare and short, so each of their steps is a launch. */
 void walk_launch(struct plan *plan, struct walk *walk, uint32_t item_elements)
 {
-	uint32_t max_lanes = order_axes(walk) ? TRANSPOSING_LANES : TILE_THREADS;
 	const struct axis *axes = walk->axes;
-	const uint64_t ne[] = { axes[0].size, axes[1].size, axes[2].size, axes[3].size };
 	uint64_t launches = 1;
 
+	set_grid(walk, item_elements);
 	for (size_t i = GRID_AXES; i < walk->count; i++)
 		launches *= axes[i].size;
 	if (launches > MAX_LAUNCHES) {
 		plan->error = kfd_explain(-ERANGE, "%s has too many axes", walk->launch.kernel);
 		return;
 	}
-	walk->args.grid = grid_of_items(&walk->launch, ne, item_elements, max_lanes);
 	walk->launch.args = &walk->args;
 	walk->launch.args_bytes = sizeof(walk->args);
 	for (uint64_t launch = 0; launch < launches; launch++) {

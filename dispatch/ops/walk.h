@@ -22,6 +22,9 @@ struct walk {
 	} operands[OPERANDS];
 	bool in_bytes; /* else in elements, or in blocks of a quantized format */
 
+	const char
+		*transposer; /* a kernel to use instead if A is dense along another axis, or NULL */
+
 	struct axis axes[WALK_AXES]; /* innermost first; at least four */
 	size_t count;
 	struct walk_args args;

@@ -6,6 +6,9 @@
 
 #define QUANTIZE_LANES 4 /* to a block of 32 values */
 
+#define TRANSPOSE_SIDE 64 /* of a tile */
+#define TRANSPOSE_THREADS 256
+
 enum operand {
 	OPERAND_OUT,
 	OPERAND_A,

@@ -74,6 +74,17 @@ TEST(cont_of_each_layout)
 	}
 }
 
+TEST(cont_transposes_in_tiles)
+{
+	EACH (type, floats) {
+		struct ggml_context *context = trial_begin("tiles of %s", ggml_type_name(*type));
+
+		trial_compare(ggml_cont(context, laid_out(context, *type, SHAPE(131, 200, 3, 1),
+							  TRANSPOSED)),
+			      EXACT);
+	}
+}
+
 TEST(casts_keep_infinities_and_nans)
 {
 	const float special[] = { -INFINITY, INFINITY, NAN, 1e5f, 65519, 6e-8f, 1e-40f, -0.f };
@@ -198,8 +209,9 @@ TEST(set_writes_a_window)
 }
 
 RUN_TESTS(CASE(cpy_between_any_shapes_layouts_and_floats), CASE(cpy_leaves_the_gaps),
-	  CASE(cont_of_each_layout), CASE(casts_keep_infinities_and_nans),
-	  CASE(casts_between_f32_and_i32), CASE(set_rows_writes_every_cache_type),
-	  CASE(set_rows_of_single_elements), CASE(set_rows_of_no_rows_or_wild_rows_writes_nothing),
+	  CASE(cont_of_each_layout), CASE(cont_transposes_in_tiles),
+	  CASE(casts_keep_infinities_and_nans), CASE(casts_between_f32_and_i32),
+	  CASE(set_rows_writes_every_cache_type), CASE(set_rows_of_single_elements),
+	  CASE(set_rows_of_no_rows_or_wild_rows_writes_nothing),
 	  CASE(cpy_to_and_from_every_cache_type), CASE(repeat_along_each_dimension),
 	  CASE(set_writes_a_window))
