@@ -25,6 +25,7 @@
 #define WEIGHT_LIMIT 15.0
 .set LOWEST_BASE, 0xfe800000	// finite, so that a masked score minus it is no NaN
 
+// Derives the shares of the waves, and the places in LDS, from a row of heads.def.
 .macro attention_layout
 	.set K_SLICE, K_VALUES / SLICES
 	.set V_SLICE, V_VALUES / SLICES
@@ -58,15 +59,15 @@
 	.set LDS_V, LDS_K
 	.set LDS_BYTES, LDS_V + V_BYTES
   .endif
-  .if COLUMNS > MAX_COLUMNS || V_VALUES > K_VALUES
-	.error "too few waves to stage this head"
+  .if COLUMNS > MAX_COLUMNS || V_VALUES > K_VALUES || LDS_BYTES > 65536
+	.error "these waves cannot stage this head"
   .endif
 .endm
 
 .macro attention_registers
 	registers attention
-	.set vMaskOffset, 1
-	.set vKRead, 2
+	.set vMaskOffset, 1		// of this half's cells in its row, in the first step
+	.set vKRead, 2			// the lane's row of its slice's first fragment, in LDS
 	.set vVRead, 3
 	.set next_vgpr, vCells + COLUMNS * COLUMN_VGPRS
 	vgprs	vScores, 16		// register r has cell 16 * (r / 8) + 8 * half + r % 8
@@ -94,10 +95,10 @@
 	sgprs	sChunkCell		// the first cell of the chunk
 	sgprs	sStepCells		// from one of this group's steps to its next
 	sgprs	sLive			// the chunk's steps that are still to be fetched
-	sgprs	sStep
+	sgprs	sStep			// within the chunk
 	sgprs	sNextStep		// -1 for none
 	sgprs	sNextCell
-	sgprs	sColumn
+	sgprs	sColumn			// the first that this wave stages
 	sgprs	sFetched		// the cells that vCells holds
 	// A wave stages one side of the cache.  Those for V put their arguments in K's place.
 	.set sCache, attention.k
@@ -170,12 +171,14 @@
 #include "asm/attention/step.inc"
 #include "asm/attention/finish.inc"
 
+// Lets every wave finish reading K, or V, before the other replaces it.
 .macro take_turns
   .if TAKE_TURNS
 	s_barrier
   .endif
 .endm
 
+// Takes the fetched step, and fetches the next.  Each side is stored while the other is read.
 .macro run_step
 	s_mov_b32	s[sStep], s[sNextStep]
 	choose_next_step

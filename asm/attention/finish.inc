@@ -131,6 +131,7 @@
 .Ldone\@:
 .endm
 
+// vResult *= 1 / (1 + e^-vGate)
 .macro apply_gate
   .irp i, 0, 1, 2, 3
 	v_mul_f32	v[vGate+\i], LOG2_E | (1 << 31), v[vGate+\i]

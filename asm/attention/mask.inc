@@ -78,6 +78,7 @@
 	v_cmp_ne_u32	s[sLive], 0, v[vVisible]
 .endm
 
+// Takes sNextStep out of sLive, and sets sNextCell.
 .macro choose_next_step
 	s_ctz_i32_b32	s[sNextStep], s[sLive]
 	s_bitset0_b32	s[sLive], s[sNextStep]

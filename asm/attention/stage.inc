@@ -97,6 +97,7 @@
 .Ldone\@:
 .endm
 
+// Calls a subroutine of cells.inc in the lanes whose cells are fetched.
 .macro call_on_fetched address
 	s_mov_b32	exec_lo, s[sFetched]
 	s_swappc_b64	S2(sReturn), S2(\address)

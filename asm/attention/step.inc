@@ -207,6 +207,7 @@
 	for_each_fragment V_SLICE/8, load_value_fragment, multiply_value_fragment
 .endm
 
+// Turns vScores into weights, and adds them to vSum and their share of V to vOut.
 .macro add_weighted_values
 	fill_ring	load_value_fragment
 	raise_base

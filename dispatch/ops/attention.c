@@ -188,8 +188,11 @@ static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks
 		return 1;
 	for (uint32_t splits = 1; splits <= steps && splits * blocks <= MAX_ROUNDS * places;
 	     splits++) {
-		uint64_t chain = div_up(splits * blocks, places) * (div_up(steps, splits) + 1);
-		uint64_t cost = chain * STEP_COST_BYTES + (uint64_t)splits * args->split_bytes;
+		uint64_t rounds = div_up(splits * blocks, places);
+		uint64_t chain = rounds * (div_up(steps, splits) + 1) * STEP_COST_BYTES;
+		/* A round that has only some of the heads loads the DRAM channels unevenly. */
+		uint64_t cost =
+			chain + (rounds - 1) * chain / 8 + (uint64_t)splits * args->split_bytes;
 
 		if (cost < least_cost) {
 			least_cost = cost;
