@@ -5,6 +5,7 @@
 
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
+#include "asm/lib/functions.inc"
 #include "asm/lib/codebook.inc"
 #include "asm/lib/gating.inc"
 #include "asm/lib/rms.inc"

@@ -61,7 +61,7 @@ ARG_U64(out_batch_bytes);
 ARG_U64(x_squares); /* struct deferred_norm: terms are divided by x's root mean square */
 ARG_U64(bias); /* added to the first term */
 ARG_U64(second_bias);
-ARG_U64(shares); /* for each slot of each batch */
+ARG_U64(shares); /* for each slot of each batch; unless summed, for each token before a sigmoid */
 ARG_U64(residual); /* packed; added to the result */
 ARG_U64(gains); /* of the next norm: the result times these goes to scaled */
 ARG_U64(scaled); /* packed */

@@ -116,10 +116,16 @@
 	unless_given	finish.shares, .Lweighted\@
 	s_mul_i32	s[sTmp], s[sGroupZ], s[matvec.terms]
 	s_add_u32	s[sTmp], s[sTmp], s[sSlot]
+	s_add_u32	s[sTmp], s[sTmp], s[sWave]
 	s_lshl_b32	s[sTmp], s[sTmp], 2
 	s_load_b32	s[sTmp], S2(finish.shares), s[sTmp]
 	s_waitcnt	lgkmcnt(0)
-	v_mul_f32	v[vSpare], s[sTmp], v[vSpare]
+	v_mov_b32	v[vSpare+1], s[sTmp]
+	s_cmp_eq_u32	s[matvec.mode], MATVEC_SUMMED
+	s_cbranch_scc1	.Lshare\@
+	sigmoids	vSpare+1, vSpare+1, 1
+.Lshare\@:
+	v_mul_f32	v[vSpare], v[vSpare+1], v[vSpare]
 .Lweighted\@:
 	s_cmp_eq_u32	s[sTerm], 1
 	s_cbranch_scc1	.Lkeep\@

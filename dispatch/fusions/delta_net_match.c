@@ -103,10 +103,9 @@ static bool find_head_strides(const struct delta_net_args *args, const struct te
  */
 static struct node *step_back(struct match *match, const struct tensor **source, enum op_id op)
 {
-	struct node *node = pending_producer(match->plan, *source);
+	struct node *node = whole_producer(match->plan, *source, op);
 
-	if (!node || !node_is(node, op) || !holds_f32(*source) ||
-	    !is_whole_result(match->plan, *source))
+	if (!node || !holds_f32(*source))
 		return NULL;
 	group_add(&match->net->group, node, ROLE_INNER);
 	*source = &node->src[0];

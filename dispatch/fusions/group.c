@@ -77,6 +77,13 @@ bool reads_whole(const struct plan *plan, const struct node *reader, size_t inde
 	       is_whole_result(plan, &reader->src[index]);
 }
 
+struct node *whole_producer(const struct plan *plan, const struct tensor *source, enum op_id op)
+{
+	struct node *node = pending_producer(plan, source);
+
+	return node && node_is(node, op) && is_whole_result(plan, source) ? node : NULL;
+}
+
 struct node *find_whole_reader(const struct plan *plan, const struct node *node, enum op_id op)
 {
 	struct node *reader = sole_reader(plan, node, op);

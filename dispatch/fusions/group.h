@@ -66,6 +66,9 @@ bool is_whole_result(const struct plan *plan, const struct tensor *source);
 bool reads_whole(const struct plan *plan, const struct node *reader, size_t index,
 		 const struct node *producer);
 
+/* The pending node with the op whose whole result a source is, or NULL. */
+struct node *whole_producer(const struct plan *plan, const struct tensor *source, enum op_id op);
+
 /* The sole reader, if its first source is the whole result.  Takes NULL. */
 struct node *find_whole_reader(const struct plan *plan, const struct node *node, enum op_id op);
 

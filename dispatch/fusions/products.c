@@ -59,34 +59,6 @@ static bool can_start(const struct node *node)
 	return is_small_product(node) && is_packed_f32(&node->out);
 }
 
-const char *fuse_siblings(struct plan *plan, struct node *first)
-{
-	const struct step *producer = plan_step(plan, first->src[1].producer);
-	struct biased siblings[MATVEC_SEGMENTS];
-	struct matvec matvecs[MATVEC_SEGMENTS];
-	struct group group = { 0 };
-	size_t count = 0;
-
-	if (!producer || !can_start(first))
-		return no_match;
-	for (struct node *node = first; node && count < MATVEC_SEGMENTS;
-	     node = next_reader(plan, &producer->node, node)) {
-		if (!same_activations(node, first) || !can_start(node))
-			continue;
-		siblings[count] = with_bias(plan, node);
-		add_biased(&group, siblings[count++], ROLE_RESULT);
-	}
-
-	const char *refusal = count > 1 ? group_claim(plan, &group) : no_match;
-
-	if (refusal)
-		return refusal;
-	for (size_t i = 0; i < count; i++)
-		matvecs[i] = matvec_of(siblings[i], siblings[i].last);
-	launch_matvec(plan, matvecs, count);
-	return NULL;
-}
-
 static struct node *find_glu(const struct plan *plan, const struct node *node,
 			     struct gating *gating)
 {
@@ -151,37 +123,99 @@ static struct activations tiles_of(struct plan *plan, const struct node *node)
 					      : tiles_for_readers(plan, node, node->out.ne[0]);
 }
 
-const char *fuse_glu(struct plan *plan, struct node *first)
-{
-	struct gating gating;
+/* What one segment of a launch computes: a GLU, or else the product in gate alone. */
+struct segment {
 	struct half gate, up;
-	struct group group = { 0 };
-	struct node *glu =
-		can_start(first) ? find_glu(plan, with_bias(plan, first).last, &gating) : NULL;
+	struct node *glu;
+	struct gating gating;
+};
 
-	if (!glu)
+static const char *find_gated(const struct plan *plan, struct node *product,
+			      struct segment *segment)
+{
+	struct half *gate = &segment->gate, *up = &segment->up;
+
+	segment->glu = find_glu(plan, with_bias(plan, product).last, &segment->gating);
+	if (!segment->glu)
 		return no_match;
-	if (!find_half(plan, glu, 0, &gate) || !find_half(plan, glu, 1, &up) ||
-	    !same_activations(gate.biased.product, up.biased.product) || !same_experts(&gate, &up))
+	if (!find_half(plan, segment->glu, 0, gate) || !find_half(plan, segment->glu, 1, up) ||
+	    !same_activations(gate->biased.product, up->biased.product) || !same_experts(gate, up))
 		return "gate and up are not products of the same activations";
-	add_biased(&group, gate.biased, ROLE_INNER);
-	add_biased(&group, up.biased, ROLE_INNER);
-	group_add(&group, glu, ROLE_RESULT);
+	return NULL;
+}
 
-	const char *refusal = group_claim(plan, &group);
+static void add_segment(struct group *group, const struct segment *segment)
+{
+	add_biased(group, segment->gate.biased, segment->glu ? ROLE_INNER : ROLE_RESULT);
+	if (segment->glu)
+		add_biased(group, segment->up.biased, ROLE_INNER);
+	group_add(group, segment->glu, ROLE_RESULT);
+}
 
-	if (refusal)
-		return refusal;
+static struct matvec matvec_of_segment(struct plan *plan, const struct segment *segment)
+{
+	if (!segment->glu)
+		return matvec_of(segment->gate.biased, segment->gate.biased.last);
 
-	struct matvec matvec = matvec_of_half(&gate, glu);
-	const struct matvec second = matvec_of_half(&up, glu);
+	struct matvec matvec = matvec_of_half(&segment->gate, segment->glu);
+	const struct matvec second = matvec_of_half(&segment->up, segment->glu);
 
 	matvec.up = second.product.weights;
 	matvec.up_bias = second.bias;
-	matvec.gating = gating;
-	matvec.tiles = tiles_of(plan, glu);
-	launch_matvec(plan, &matvec, 1);
+	matvec.gating = segment->gating;
+	matvec.tiles = tiles_of(plan, segment->glu);
+	return matvec;
+}
+
+static const char *launch_segments(struct plan *plan, const struct group *group,
+				   const struct segment *segments, size_t count)
+{
+	struct matvec matvecs[MATVEC_SEGMENTS];
+	const char *refusal = group_claim(plan, group);
+
+	if (refusal)
+		return refusal;
+	for (size_t i = 0; i < count; i++)
+		matvecs[i] = matvec_of_segment(plan, &segments[i]);
+	launch_matvec(plan, matvecs, count);
 	return NULL;
+}
+
+const char *fuse_glu(struct plan *plan, struct node *first)
+{
+	struct segment segment;
+	struct group group = { 0 };
+	const char *refusal = can_start(first) ? find_gated(plan, first, &segment) : no_match;
+
+	if (refusal)
+		return refusal;
+	add_segment(&group, &segment);
+	return launch_segments(plan, &group, &segment, 1);
+}
+
+/* A later GLU is one of them: so a shared expert starts beside its router. */
+const char *fuse_siblings(struct plan *plan, struct node *first)
+{
+	const struct step *producer = plan_step(plan, first->src[1].producer);
+	struct segment segments[MATVEC_SEGMENTS];
+	struct group group = { 0 };
+	size_t count = 0;
+
+	if (!producer || !can_start(first))
+		return no_match;
+	for (struct node *node = first; node && count < MATVEC_SEGMENTS;
+	     node = next_reader(plan, &producer->node, node)) {
+		struct segment *segment = &segments[count];
+
+		if (!same_activations(node, first) || !can_start(node) || group_has(&group, node))
+			continue;
+		if (node == first || find_gated(plan, node, segment) ||
+		    group_has(&group, segment->gate.biased.product) ||
+		    group_has(&group, segment->up.biased.product))
+			*segment = (struct segment){ .gate.biased = with_bias(plan, node) };
+		add_segment(&group, &segments[count++]);
+	}
+	return count > 1 ? launch_segments(plan, &group, segments, count) : no_match;
 }
 
 /* What may follow a sum of products: the residual, and the first half of the next norm. */
@@ -192,6 +226,12 @@ struct tail {
 static struct node *result_of(const struct tail *tail)
 {
 	return tail->residual_add ? tail->residual_add : tail->sum;
+}
+
+static struct tensor residual_of(const struct tail *tail)
+{
+	return tail->residual_add ? *other_source(tail->residual_add, tail->sum)
+				  : (struct tensor){ 0 };
 }
 
 static void find_next_norm(const struct plan *plan, struct tail *tail)
@@ -230,8 +270,6 @@ static const char *claim_with_tail(struct plan *plan, struct group *group, const
 /* Dividing by the root mean square commutes with the readers' products, so they do it. */
 static void launch_with_tail(struct plan *plan, struct matvec *matvec, const struct tail *tail)
 {
-	if (tail->residual_add)
-		matvec->residual = *other_source(tail->residual_add, tail->sum);
 	if (tail->gain) {
 		const struct tensor *scaled = &tail->gain->out;
 		uint64_t groups = tensor_elements(scaled) / GROUP_VALUES;
@@ -264,6 +302,7 @@ static const char *fuse_product(struct plan *plan, struct node *first, bool with
 	if (!refusal) {
 		struct matvec matvec = matvec_of(biased, result_of(&tail));
 
+		matvec.residual = residual_of(&tail);
 		launch_with_tail(plan, &matvec, &tail);
 	}
 	return refusal;
@@ -277,6 +316,73 @@ const char *fuse_residual(struct plan *plan, struct node *first)
 const char *fuse_residual_norm(struct plan *plan, struct node *first)
 {
 	return fuse_product(plan, first, true);
+}
+
+/* The last product of an expert that every token uses, and its way into the routed experts' sum. */
+struct shared_expert {
+	struct node *product, *sum;
+	struct node *sigmoid, *weighted; /* if a gate weights each token */
+};
+
+/* The pending node with the op whose result, in its own shape, only this reader's source needs. */
+static struct node *sole_source(const struct plan *plan, const struct node *reader,
+				const struct tensor *source, enum op_id op)
+{
+	struct node *node = whole_producer(plan, source, op);
+
+	return sole_reader(plan, node, reader->op->id) && same_shape(source, &node->out) ? node
+											 : NULL;
+}
+
+static bool weights_tokens(const struct plan *plan, const struct shared_expert *shared)
+{
+	const struct tensor *logits = shared->sigmoid ? &shared->sigmoid->src[0] : NULL;
+
+	return logits && is_packed_f32(logits) && logits->ne[0] == 1 &&
+	       tensor_rows(logits) == tensor_rows(&shared->sum->out) &&
+	       !pending_producer(plan, logits);
+}
+
+/* All is NULL unless its sources are already there. */
+static struct shared_expert find_shared_expert(const struct plan *plan, const struct node *routed)
+{
+	struct shared_expert shared = { .sum = combined_by(plan, routed, OP_ADD) };
+	const struct tensor *term = shared.sum ? other_source(shared.sum, routed) : NULL;
+
+	if (!term || !same_shape(term, &shared.sum->out))
+		return (struct shared_expert){ 0 };
+	shared.product = sole_source(plan, shared.sum, term, OP_MUL_MAT);
+	shared.weighted = sole_source(plan, shared.sum, term, OP_MUL);
+	if (shared.weighted) {
+		const struct node *weighted = shared.weighted;
+
+		shared.sigmoid = sole_source(plan, weighted, &weighted->src[1], OP_SIGMOID);
+		if (weights_tokens(plan, &shared))
+			shared.product = sole_source(plan, weighted, &weighted->src[0], OP_MUL_MAT);
+	}
+	return shared.product && can_start(shared.product) &&
+			       product_of(shared.product).out.ne[2] == 1 &&
+			       !pending_producer(plan, &shared.product->src[0]) &&
+			       !pending_producer(plan, &shared.product->src[1])
+		       ? shared
+		       : (struct shared_expert){ 0 };
+}
+
+/*
+ * Returns the shared expert's result plus the residual, for the routed experts to add theirs to.
+ * It needs nothing of them, so it runs beside their GLU.
+ */
+static struct tensor launch_shared_expert(struct plan *plan, const struct shared_expert *shared,
+					  const struct tensor *residual)
+{
+	struct matvec matvec = { .product = product_of(shared->product), .residual = *residual };
+	struct tensor *out = &matvec.product.out;
+
+	out->address = plan_temporary(plan, tensor_elements(out) * sizeof(float)).start;
+	if (shared->sigmoid)
+		matvec.shares = shared->sigmoid->src[0];
+	launch_matvec(plan, &matvec, 1);
+	return *out;
 }
 
 static const char *fuse_experts(struct plan *plan, struct node *first, bool with_norm)
@@ -294,11 +400,15 @@ static const char *fuse_experts(struct plan *plan, struct node *first, bool with
 	if (!sum)
 		return no_match;
 
-	const struct tail tail = find_tail(plan, sum, with_norm);
+	const struct shared_expert shared = find_shared_expert(plan, sum);
+	const struct tail tail = find_tail(plan, shared.sum ? shared.sum : sum, with_norm);
 
 	if (with_norm && !tail.norm)
 		return no_match;
 	add_biased(&group, biased, ROLE_INNER);
+	group_add(&group, shared.product, ROLE_INNER);
+	group_add(&group, shared.sigmoid, ROLE_INNER);
+	group_add(&group, shared.weighted, ROLE_INNER);
 
 	const char *refusal = claim_with_tail(plan, &group, &tail);
 
@@ -307,6 +417,9 @@ static const char *fuse_experts(struct plan *plan, struct node *first, bool with
 
 	struct matvec matvec = matvec_of(biased, result_of(&tail));
 
+	matvec.residual = residual_of(&tail);
+	if (shared.product)
+		matvec.residual = launch_shared_expert(plan, &shared, &matvec.residual);
 	matvec.shares = *other_source(weighted, biased.last);
 	matvec.product.out.ne[1] = 1;
 	matvec.product.out.nb[2] = matvec.product.out.ne[0] * sizeof(float);

@@ -139,6 +139,7 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 	}
 
 	uint32_t staged_bytes = gate->codebook_bytes + up->codebook_bytes;
+	bool summed = matvec->shares.format && ids->format;
 
 	segment->matvec = (struct matvec_args){
 		.body = plan_function(builder->plan, bodies[log2_up(builder->width)]),
@@ -147,12 +148,12 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 		.rows = weights->ne[1],
 		.values = weights->ne[0],
 		.tokens = product->out.ne[1],
-		.mode = matvec->up.format       ? MATVEC_GATED
-			: matvec->shares.format ? MATVEC_SUMMED
-						: MATVEC_SINGLE,
-		.terms = matvec->up.format       ? 2
-			 : matvec->shares.format ? ids->ne[0]
-						 : 1,
+		.mode = matvec->up.format ? MATVEC_GATED
+			: summed          ? MATVEC_SUMMED
+					  : MATVEC_SINGLE,
+		.terms = matvec->up.format ? 2
+			 : summed          ? ids->ne[0]
+					   : 1,
 		.sharing_reciprocal =
 			ids->format ? 0 : reciprocal_of(product->out.ne[2] / weights->ne[2]),
 		.ids_slot_bytes = ids->nb[0],

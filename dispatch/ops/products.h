@@ -34,7 +34,8 @@ struct matvec {
 	struct gating {
 		float linear, cubic, limit, offset;
 	} gating;
-	struct tensor shares; /* with these, out has one row for each token */
+	/* Of experts, and then out has one row for each token; else of tokens, before a sigmoid. */
+	struct tensor shares;
 	struct tensor residual;
 	struct tensor gains, scaled;
 	struct range squares;

@@ -25,6 +25,7 @@ OP_TESTS = \
 	tests/ops/router.test \
 	tests/ops/routing.test \
 	tests/ops/rows.test \
+	tests/ops/shared_expert.test \
 	tests/ops/formats.test \
 	tests/ops/gate_up_pairs.test \
 	tests/ops/products.test \
