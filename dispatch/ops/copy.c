@@ -7,21 +7,32 @@
 #define MAX_MOVE_BYTES 16
 #define DECODE_PIECE_VALUES (UINT64_C(1) << 28) /* within a row of GET_ROWS */
 
-static bool has_quantizer(const struct format *format)
+static bool is_among(const struct format *format, const char *const *names)
 {
-	static const char *const names[] = { "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl" };
+	while (*names && strcmp(format->name, *names) != 0)
+		names++;
+	return *names;
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(format->name, names[i]))
-			return true;
-	return false;
+/* The lanes that quantize a block, or 0 if no kernel does.  Nor does the CPU write grid formats. */
+static uint32_t quantizer_lanes(const struct format *format)
+{
+	static const char *const of_caches[] = { "q4_0", "q4_1",   "q5_0", "q5_1",
+						 "q8_0", "iq4_nl", NULL };
+	static const char *const of_weights[] = { "q1_0",  "q2_0",   "tq1_0", "tq2_0", "mxfp4",
+						  "nvfp4", "q2_K",   "q3_K",  "q4_K",  "q5_K",
+						  "q6_K",  "iq4_xs", NULL };
+
+	if (is_among(format, of_caches))
+		return CACHE_BLOCK_LANES;
+	return is_among(format, of_weights) ? format->block_weights / WEIGHT_LANE_VALUES : 0;
 }
 
 bool can_convert(const struct tensor *from, const struct tensor *to)
 {
 	return from->format == to->format ||
 	       ((from->format->decode || from->format == &format_i32) &&
-		(element_of(to) != ELEMENT_OTHER || has_quantizer(to->format)));
+		(element_of(to) != ELEMENT_OTHER || quantizer_lanes(to->format)));
 }
 
 static struct walk walk_between(const struct tensor *from, const struct tensor *to)
@@ -81,7 +92,7 @@ static bool quantize_blocks(struct plan *plan, struct walk *walk)
 	from->nb[0] *= format->block_weights;
 	if (!walk_fold(walk))
 		return false;
-	walk->axes[0].size *= QUANTIZE_LANES;
+	walk->axes[0].size *= quantizer_lanes(format);
 	walk->launch.kernel = kernel.text;
 	walk_launch(plan, walk, 1);
 	walk->launch.kernel = NULL;
@@ -179,7 +190,7 @@ const char *lower_set_rows(struct plan *plan, const struct node *node)
 	const struct tensor chosen = one_per_row(ids);
 	const uint64_t blocks[] = { from->ne[0] / table->format->block_weights, from->ne[1],
 				    from->ne[2], from->ne[3] };
-	bool quantized = has_quantizer(table->format);
+	bool quantized = quantizer_lanes(table->format);
 	struct walk walk = walk_between(from, table);
 	struct tensor *to = &walk.operands[OPERAND_OUT].tensor;
 

@@ -3,8 +3,7 @@
 
 #include "dispatch/plan.h"
 
-/* To the same format; else from i32 or any weight format to f32, f16, bf16, i32 or a format of the
- * KV cache. */
+/* To the same format; else from i32 or a weight format to i32 or a weight format without a grid. */
 bool can_convert(const struct tensor *from, const struct tensor *to);
 
 /*

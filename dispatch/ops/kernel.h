@@ -11,6 +11,9 @@
 #define GLOBAL(type, address) (*(__attribute__((address_space(1))) type *)(address))
 #define BITS_AS(type, value) __builtin_bit_cast(type, value)
 
+/* What follows from the variable is computed anew, and not kept in registers across a loop. */
+#define OPAQUE(variable) __asm__ volatile("" : "+v"(variable))
+
 #define KERNEL(name, args_type) \
 	__attribute__((amdgpu_kernel)) void name(args_type args); \
 	__attribute__((amdgpu_kernel)) void name(args_type args)

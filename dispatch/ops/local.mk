@@ -12,15 +12,17 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/transfer.c \
 	dispatch/ops/weights.h
 
-C_KERNELS = arrange conv copy experts map rope rows scan sort
+C_KERNELS = arrange conv copy experts map quantize_cache quantize_direct quantize_search \
+	rope rows scan sort
 GPU_OBJECTS += $(C_KERNELS:%=dispatch/ops/%.gpu.o)
 dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/arrange.c dispatch/ops/arrange_args.h \
 	dispatch/ops/conv.c dispatch/ops/conv_args.h \
-	dispatch/ops/copy.c dispatch/ops/copy.h \
+	dispatch/ops/copy.c dispatch/ops/copy.h dispatch/ops/destination.h \
 	dispatch/ops/functions.h dispatch/ops/kernel.h dispatch/ops/layout.h \
 	dispatch/ops/grid.c dispatch/ops/grid.h \
 	dispatch/ops/map.c \
+	dispatch/ops/quantize.h dispatch/ops/quantize_part.h \
 	dispatch/ops/rope.c dispatch/ops/rope_args.h \
 	dispatch/ops/rows.c dispatch/ops/rows_args.h \
 	dispatch/ops/scan.c dispatch/ops/scan.h dispatch/ops/scan_args.h \

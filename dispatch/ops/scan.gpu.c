@@ -49,7 +49,7 @@ INLINE struct scan afresh(const struct scan *scan)
 {
 	struct scan copy = *scan;
 
-	__asm__ volatile("" : "+v"(copy.thread));
+	OPAQUE(copy.thread);
 	__builtin_assume(copy.thread < SCAN_THREADS);
 	return copy;
 }

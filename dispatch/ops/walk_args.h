@@ -4,7 +4,9 @@
 
 #include "dispatch/ops/layout.h"
 
-#define QUANTIZE_LANES 4 /* to a block of 32 values */
+/* How lanes divide the blocks that they quantize. */
+#define CACHE_BLOCK_LANES 4
+#define WEIGHT_LANE_VALUES 32
 
 #define TRANSPOSE_SIDE 64 /* of a tile */
 #define TRANSPOSE_THREADS 256

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/formats.h"
 #include "tests/ops/layouts.h"
 
 static const enum ggml_type floats[] = { GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16 };
@@ -180,6 +181,41 @@ TEST(cpy_to_and_from_every_cache_type)
 	}
 }
 
+/* Zeros, constants, values of one sign, of very different sizes, and with ties. */
+static struct ggml_tensor *awkward_rows(int width, int count)
+{
+	struct ggml_tensor *rows = trial_input(GGML_TYPE_F32, width, count, 1, 1);
+	float *values = rows->data;
+
+	for (int i = 0; i < width; i++) {
+		values[i] = i < 300 ? 0 : i < 600 ? 0.7f : -0.3f;
+		values[width + i] = fabsf(values[width + i]);
+		values[2 * width + i] *= ldexpf(1, -i / 16 % 14);
+		values[3 * width + i] = roundf(4 * values[3 * width + i]) / 4;
+	}
+	return rows;
+}
+
+TEST(set_rows_quantizes_each_format_as_the_cpu_does)
+{
+	for (enum ggml_type type = 0; type < GGML_TYPE_COUNT; type++) {
+		const struct format *format = format_find(ggml_type_name(type));
+
+		if (!format || !format_is_quantized(format))
+			continue;
+
+		struct ggml_context *context = trial_begin("to %s", format->name);
+		struct ggml_tensor *out = ggml_set_rows(context, trial_tensor(type, 768, 12, 1, 1),
+							awkward_rows(768, 12),
+							trial_indices(GGML_TYPE_I32, 12, 12, 1, 1));
+
+		if (format->codebook && format->codebook->grid)
+			trial_expect_refusal(out);
+		else
+			trial_compare(out, write_error(type));
+	}
+}
+
 TEST(repeat_along_each_dimension)
 {
 	for (int mask = 0; mask < 16; mask++) {
@@ -213,5 +249,6 @@ RUN_TESTS(CASE(cpy_between_any_shapes_layouts_and_floats), CASE(cpy_leaves_the_g
 	  CASE(casts_keep_infinities_and_nans), CASE(casts_between_f32_and_i32),
 	  CASE(set_rows_writes_every_cache_type), CASE(set_rows_of_single_elements),
 	  CASE(set_rows_of_no_rows_or_wild_rows_writes_nothing),
-	  CASE(cpy_to_and_from_every_cache_type), CASE(repeat_along_each_dimension),
+	  CASE(cpy_to_and_from_every_cache_type),
+	  CASE(set_rows_quantizes_each_format_as_the_cpu_does), CASE(repeat_along_each_dimension),
 	  CASE(set_writes_a_window))
