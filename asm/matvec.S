@@ -125,6 +125,14 @@
 .Ldone\@:
 .endm
 
+// Sets vPost.  sum_transposed leaves row i % 4 of token i / 4 in lane i.
+.macro find_post
+	s_lshl_b32	s[sTmp], s[sWave], 4
+	v_lshl_add_u32	v[vPost], v[vLane], 2, s[sTmp]
+	v_lshrrev_b32	v[vSpare], 2, v[vLane]
+	v_mad_u32_u24	v[vPost], v[vSpare], POST_TOKEN_BYTES - 4 * MATVEC_ROWS, v[vPost]
+.endm
+
 .macro matvec_body name, tokens
 	.set TOKENS, \tokens
 	matvec_registers
@@ -138,11 +146,7 @@
 	s_min_u32	s[matvec.tokens], s[matvec.tokens], TOKENS
 	v_and_b32	v[vLane], WAVE - 1, v[vThread]
 	stage_codebooks
-	v_lshrrev_b32	v[vSpare], 2, v[vLane]		// sum_transposed leaves four rows of each token
-	v_and_b32	v[vPost], MATVEC_ROWS - 1, v[vLane]
-	v_lshl_add_u32	v[vPost], s[sWave], 2, v[vPost]
-	v_lshlrev_b32	v[vPost], 2, v[vPost]
-	v_mad_u32_u24	v[vPost], v[vSpare], POST_TOKEN_BYTES, v[vPost]
+	find_post
 	s_mul_i32	s[sPassRow], s[sGroupX], PASS_ROWS
 	finishers_until	.Lpass\@
 	start_finisher

@@ -2,8 +2,9 @@
  * matvecW_FORMAT: weights times up to W tokens, for W of 1, 2, 4 or 8, and what follows from it.
  *
  * The arguments are an array of struct matvec_segment, among which the groups along x divide in
- * order.  A segment has one or more terms, and each names its own row loop, rowsW_FORMAT.  So one
- * launch serves any mix of formats: it uses the kernel of the format that needs the most registers.
+ * order.  A segment has one or more terms, and each names its own row loop, rowsW_FORMAT or
+ * half_rowsW_FORMAT (asm/rows_quantized.inc).  So one launch serves any mix of formats: it uses
+ * the kernel of the format that needs the most registers.
  * Grid y counts W tokens, and z batches.  With experts W is 1, y counts slots and z tokens.
  */
 #ifndef ASM_MATVEC_H

@@ -10,9 +10,7 @@
 .macro matvec_kernel name, loop, tokens
 	.set TOKENS, \tokens
 	matvec_registers
-	function	\loop
-	row_loop
-	end_function	\loop
+	row_loop	\loop
   .if next_vgpr < vSpare + BODY_SPARE_VGPRS
 	.error "\loop leaves too few registers for the body"
   .endif

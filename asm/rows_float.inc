@@ -72,8 +72,9 @@
 	s_mov_b32	exec_lo, -1
 .endm
 
-.macro row_loop
+.macro row_loop name
 	row_loop_registers
+	function	\name
 	clear_vgprs	vAcc, MATVEC_ROWS*TOKENS
 	s_lshr_b32	s[sEnd], s[matvec.values], 3
 	s_lshl_b32	s[sEnd], s[sEnd], 5
@@ -103,4 +104,5 @@
 	multiply_remainder
 .Ldone\@:
 	s_setpc_b64	S2(sReturn)
+	end_function	\name
 .endm

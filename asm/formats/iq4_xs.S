@@ -15,6 +15,8 @@ use_levels IQ4_LEVELS
 	level_registers
 	vgprs	vNibbleBit
 	vgprs	vPairBit
+	vgprs	vScaleOffset
+	vgprs	vHalfUnits
 .endm
 
 .macro format_setup part
@@ -22,6 +24,8 @@ use_levels IQ4_LEVELS
 	v_lshlrev_b32	v[vPlace], 4, v[\part]
 	v_lshlrev_b32	v[vNibbleBit], 2, v[\part]
 	v_lshl_add_u32	v[vPairBit], v[\part], 1, 16
+	v_mov_b32	v[vScaleOffset], -32.0
+	v_mov_b32	v[vHalfUnits], 16777216.0
 .endm
 
 .macro format_load raw, row
@@ -34,8 +38,8 @@ use_levels IQ4_LEVELS
 	v_bfe_u32	v[vTmp], v[\raw+4], v[vPairBit], 2
 	v_lshl_add_u32	v[wScale], v[vTmp], 4, v[wScale]
 	look_up_levels	\raw, 4
-	v_cvt_f32_u32	v[wScale], v[wScale]
-	v_add_f32	v[wScale], -32.0, v[wScale]
+	// Read as an f16, a small integer is that many times 2^-24.
+	v_fma_mix_f32	v[wScale], v[wScale], v[vHalfUnits], v[vScaleOffset] op_sel_hi:[1,0,0]
 	times_half	wScale, \raw+4, 0, v[wScale]
 .endm
 

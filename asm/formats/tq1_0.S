@@ -3,9 +3,9 @@
 // Trit n of byte b is the top two bits of 3/4 of (b * 3^n mod 256); here they stay at the top.
 #include "asm/lib/format.inc"
 
-.set SIGNED, 0
+.set SIGNED, 1
 .set SCALES, 1
-.set MINS, 1
+.set MINS, 0
 .set RAW_VGPRS, 9
 .set PLACES, 2
 .set TMP_VGPRS, 8
@@ -14,7 +14,8 @@
 	vgprs	vFirstPower			// 3^n for weights 0-15
 	vgprs	vPowers, 4			// and for each word of the rest
 	sgprs	sIsLastGroup
-	sgprs	sUnit
+	vgprs	vSignBits
+	vgprs	vUnit
 .endm
 
 // v[to] = the constant that is number v[selector] % 8 in the list.
@@ -33,7 +34,8 @@
 	v_cndmask_b32	v[vPowers+2], v[vPowers+3], 9, s[sIsLastGroup]
 	v_cndmask_b32	v[vPowers+1], v[vPowers+3], 3, s[sIsLastGroup]
 	v_cndmask_b32	v[vPowers], v[vPowers+3], 1, s[sIsLastGroup]
-	s_mov_b32	s[sUnit], 0.015625
+	v_mov_b32	v[vSignBits], 0x80808080
+	v_mov_b32	v[vUnit], 0.015625
 .endm
 
 .macro format_load raw, row
@@ -46,26 +48,27 @@
   .irp i, 4, 5, 6				// the last group has one word for all four
 	v_cndmask_b32	v[\raw+\i], v[\raw+\i], v[\raw+7], s[sIsLastGroup]
   .endr
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7		// even and odd bytes apart, so that nothing carries
+  .irp i, 0, 2, 4, 6				// odd bytes apart, so that nothing carries into them
+	v_lshrrev_b64	V2(vTmp+\i), 8, V2(\raw+\i)
+  .endr
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
 	.set power, vFirstPower + \i / 4 * (vPowers + \i - 4 - vFirstPower)
-	v_and_b32	v[vTmp+\i], 0xff00ff00, v[\raw+\i]
 	v_pk_mul_lo_u16	v[wBytes+\i], v[\raw+\i], v[power] op_sel_hi:[1,0]
 	v_pk_mul_lo_u16	v[vTmp+\i], v[vTmp+\i], v[power] op_sel_hi:[1,0]
   .endr
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	v_and_or_b32	v[wBytes+\i], v[wBytes+\i], 0x00ff00ff, v[vTmp+\i]
+	v_perm_b32	v[wBytes+\i], v[vTmp+\i], v[wBytes+\i], 0x06020400
   .endr
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7		// v_lerp_u8 is the mean of each pair of bytes
-	v_lerp_u8	v[vTmp+\i], v[wBytes+\i], 0, 0
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7		// v_lerp_u8 is the mean of bytes: here with 256
+	v_lerp_u8	v[vTmp+\i], v[wBytes+\i], -1, -1
   .endr
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7		// 3/4 of the byte plus 64, so the trit plus one
 	v_lerp_u8	v[wBytes+\i], v[wBytes+\i], v[vTmp+\i], 0
   .endr
-  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	v_and_b32	v[wBytes+\i], 0xc0c0c0c0, v[wBytes+\i]
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7		// keeps two bits and flips the upper: minus two
+	v_bfi_b32	v[wBytes+\i], v[wBytes+\i], 0x40404040, v[vSignBits]
   .endr
-	times_half	wScale, \raw+8, 0, s[sUnit]
-	v_cvt_f32_f16_e64 v[wMin], -v[\raw+8]
+	times_half	wScale, \raw+8, 0, v[vUnit]
 .endm
 
 #include "asm/skeletons.inc"

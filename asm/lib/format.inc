@@ -26,7 +26,8 @@
 //	format_load_one to, offset, row		issues the load of one weight
 //	format_widen to, raw, i			v[to] = weight i of raw, as f32
 //	format_multiply acc, raw, x		only if it sets MULTIPLIES_UNWIDENED: adds to acc[4]
-//						the products of four rows with one token's x[8]
+//						the products of four rows with one token's x[8];
+//						it may clobber vWide[16]
 //
 // A macro may clobber VCC and sTmp[1], but not EXEC or SCC, and leaves no LDS access pending.
 

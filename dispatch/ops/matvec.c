@@ -1,5 +1,6 @@
 #include "asm/matvec.h"
 
+#include "asm/activations.h"
 #include "dispatch/ops/grid.h"
 #include "dispatch/ops/products.h"
 #include "dispatch/ops/weights.h"
@@ -35,6 +36,17 @@ static struct activations prepare_x(struct plan *plan, const struct format *weig
 	return tiles;
 }
 
+static const char *choose_row_loop(const struct tensor *weights)
+{
+	uint64_t rest = weights->ne[0] % TILE_VALUES;
+
+	return format_is_quantized(weights->format) && weights->ne[0] > TILE_VALUES && rest &&
+			       rest <= TILE_VALUES / 2 && weights->ne[1] % PASS_ROWS == 0 &&
+			       2 * weights->nb[1] < WEIGHT_ROW_LIMIT
+		       ? "half_rows"
+		       : "rows";
+}
+
 static struct term_args describe_term(struct builder *builder, const struct tensor *weights,
 				      const struct tensor *source)
 {
@@ -56,7 +68,7 @@ static struct term_args describe_term(struct builder *builder, const struct tens
 	return (struct term_args){
 		.weights = weights->address,
 		.x = x.range.start,
-		.row_loop = plan_function(plan, format_kernel("rows", builder->width, format).text),
+		.row_loop = plan_function(plan, format_kernel(choose_row_loop(weights), builder->width, format).text),
 		.codebook = plan_codebook(plan, format),
 		.weights_batch_bytes = weights->nb[2],
 		.x_batch_bytes = x.batch_bytes,
