@@ -23,7 +23,7 @@
 
 ARGS_BEGIN(matmul);
 ARG_U64(weights);
-ARG_U64(x); /* fragments (asm/activations.h); 512 values past the last strip must be readable */
+ARG_U64(x); /* fragments (asm/activations.h); 256 values past the last strip must be readable */
 ARG_U64(unscales); /* readable to the end of the last strip */
 ARG_U64(blocks); /* the table, or 0 */
 ARG_U64(columns); /* with a table: the u32 token in out of each sorted one; readable likewise */
@@ -31,6 +31,7 @@ ARG_U64(out); /* f32 */
 ARG_U64(codebook);
 ARG_U32(codebook_bytes);
 ARG_U32(split_log2);
+ARG_U32(stagger_mask); /* a block of rows starts at the step of its number, under this mask */
 ARG_U32(rows);
 ARG_U32(values); /* in a row: a multiple of 32 */
 ARG_U32(tokens);

@@ -8,9 +8,15 @@
 #include "asm/matmul.h"
 
 .set SLOT_BYTES, 80		// 64 and a gap, which spreads the slots over the banks
-.set WAVE_SLOTS_BYTES, WAVE * SLOT_BYTES
-.set SLOTS_BYTES, MATMUL_THREADS * SLOT_BYTES
+.set BANKS_BYTES, 128
+.set SLOTS_BYTES, MATMUL_THREADS * SLOT_BYTES + MATMUL_THREADS / WAVE * BANKS_BYTES
 .set GROUP_FRAGMENTS_BYTES, 2 * FRAGMENT_BYTES
+
+// Floats need no unpacking, so a thread takes a quarter of four groups, and loads are contiguous.
+.set PIECES, 1
+.if !QUANTIZED
+	.set PIECES, 4
+.endif
 
 .macro matmul_registers
 	.set FRAGMENTS, 2 * STRIPS		// in a step
@@ -19,11 +25,12 @@
 	.set RING, FRAGMENTS
   .endif
 	registers matmul
-	vgprs	vGroup				// the one to load next
-	vgprs	vRowOffset
+	vgprs	vGroup				// the thread's, counted from a step's first
+	vgprs	vRowOffset, PIECES
 	vgprs	vBlock
-	vgprs	vOwnSlot
+	vgprs	vOwnSlot, PIECES
 	vgprs	vWaveSlots			// the slot of row lane % 16 of this wave
+	vgprs	vXStart
 	vgprs	vXOffset
 	vgprs	vPart
 	vgprs	vWeights, 32, 4			// fragments: values 0-15 of both row tiles, then 16-31
@@ -34,8 +41,10 @@
 	sgprs	sWavePart			// this wave's place in the split
 	sgprs	sFirstRow
 	sgprs	sGroups				// in a row
-	sgprs	sStepGroup			// the first group of this step
-	sgprs	sXStep
+	sgprs	sStepGroup			// the first group of the step whose loads are next
+	sgprs	sFirstGroup
+	sgprs	sWaveSlotsBytes
+	sgprs	sStepStrips			// sLiveStrips, or 0 if this wave has no group
 	sgprs	sCodebook
 	sgprs	sUnscales, 4, 4
 	sgprs	sColumns, 4, 4
@@ -106,7 +115,11 @@
 	find_strips
 	s_lshl_b32	s[sSplit], 1, s[matmul.split_log2]
 	s_lshr_b32	s[sGroups], s[matmul.values], 5
-	s_mul_i32	s[sXStep], s[sSplit], GROUP_FRAGMENTS_BYTES
+	s_lshr_b32	s[sTmp], BANKS_BYTES, s[matmul.split_log2]	// spreads a split's stores
+	s_add_u32	s[sWaveSlotsBytes], s[sTmp], WAVE * SLOT_BYTES
+	s_and_b32	s[sFirstGroup], s[sGroupY], s[matmul.stagger_mask]
+	s_lshl_b32	s[sFirstGroup], s[sFirstGroup], s[matmul.split_log2]
+	s_mov_b32	s[sStepGroup], s[sFirstGroup]
 	wave_number	sWave
 	s_sub_u32	s[sTmp], s[sSplit], 1
 	s_and_b32	s[sWavePart], s[sWave], s[sTmp]
@@ -114,39 +127,71 @@
 
 // Neighbouring threads take neighbouring groups of a row, as far as the split goes.  Wave number
 // split * (row / 32) + part multiplies them.  A row that is not there repeats the last one.
-.macro place_thread
-	v_bfe_u32	v[vGroup], v[vThread], 0, s[matmul.split_log2]
-	v_lshrrev_b32	v[vRowOffset], s[matmul.split_log2], v[vThread]
-	v_lshrrev_b32	v[vOwnSlot], 5, v[vRowOffset]
-	v_lshl_add_u32	v[vOwnSlot], v[vOwnSlot], s[matmul.split_log2], v[vGroup]
-	v_and_b32	v[vPart], WAVE - 1, v[vRowOffset]
-	v_lshl_add_u32	v[vOwnSlot], v[vOwnSlot], 5, v[vPart]
-	v_mul_u32_u24	v[vOwnSlot], SLOT_BYTES, v[vOwnSlot]
-	s_not_b32	s[sTmp], s[sFirstRow]
-	s_add_u32	s[sTmp], s[sTmp], s[matmul.rows]
-	v_min_u32	v[vRowOffset], s[sTmp], v[vRowOffset]
-	v_mul_u32_u24	v[vRowOffset], s[matmul.row_bytes], v[vRowOffset]
-	v_and_b32	v[vPart], 15, v[vThread]
-	s_mul_i32	s[sTmp], s[sWave], WAVE_SLOTS_BYTES
-	v_mad_u32_u24	v[vWaveSlots], v[vPart], SLOT_BYTES, s[sTmp]
-	s_mul_i32	s[sTmp], s[sWavePart], GROUP_FRAGMENTS_BYTES
-	v_lshl_add_u32	v[vXOffset], v[vPart], 4, s[sTmp]
+.macro place_piece piece
+	.set offset, vRowOffset + \piece
+	.set slot, vOwnSlot + \piece
+  .if QUANTIZED
+	v_lshrrev_b32	v[offset], s[matmul.split_log2], v[vThread]
+  .else
+	v_add_nc_u32	v[offset], \piece * MATMUL_THREADS / PIECES, v[vBlock]
+	v_lshrrev_b32	v[offset], s[matmul.split_log2], v[offset]
+  .endif
+	v_lshrrev_b32	v[slot], 5, v[offset]
+	v_lshl_add_u32	v[slot], v[slot], s[matmul.split_log2], v[vGroup]
+	v_mad_u32_u24	v[slot], v[slot], s[sWaveSlotsBytes], v[vXOffset]
+	v_and_b32	v[vPart], WAVE - 1, v[offset]
+	v_mad_u32_u24	v[slot], v[vPart], SLOT_BYTES, v[slot]
+	v_min_u32	v[offset], s[sTmp], v[offset]
+	v_mad_u32_u24	v[offset], s[matmul.row_bytes], v[offset], v[vXOffset]
 .endm
 
-// Issues the loads of group vGroup, or of the last one if the row has ended, and moves on.
+.macro place_thread
+	v_lshrrev_b32	v[vBlock], PIECES / 2, v[vThread]
+	v_bfe_u32	v[vGroup], v[vBlock], 0, s[matmul.split_log2]
+	v_and_b32	v[vXOffset], PIECES - 1, v[vThread]
+	v_lshlrev_b32	v[vXOffset], 4, v[vXOffset]		// for now, the piece's place in its group
+	s_not_b32	s[sTmp], s[sFirstRow]
+	s_add_u32	s[sTmp], s[sTmp], s[matmul.rows]
+	.set piece, 0
+  .rept PIECES
+	place_piece	piece
+	.set piece, piece + 1
+  .endr
+	v_and_b32	v[vPart], 15, v[vThread]
+	s_mul_i32	s[sTmp], s[sWave], s[sWaveSlotsBytes]
+	v_mad_u32_u24	v[vWaveSlots], v[vPart], SLOT_BYTES, s[sTmp]
+	s_mul_i32	s[sTmp], s[sWavePart], GROUP_FRAGMENTS_BYTES
+	v_lshl_add_u32	v[vXStart], v[vPart], 4, s[sTmp]
+.endm
+
+// Issues the loads of the thread's group of step sStepGroup, or of the row's last.
 .macro load_group
 	s_sub_u32	s[sTmp], s[sGroups], 1
-	v_min_u32	v[vPart], s[sTmp], v[vGroup]
-	v_add_nc_u32	v[vGroup], s[sSplit], v[vGroup]
+	v_add_nc_u32	v[vPart], s[sStepGroup], v[vGroup]
+	v_min_u32	v[vPart], s[sTmp], v[vPart]
   .if QUANTIZED
 	seek_group	vPart, v[vRowOffset]
 	format_load	vRaw, matmul.weights
   .else
-	v_lshl_add_u32	v[vBlock], v[vPart], 6, v[vRowOffset]
     .irp i, 0, 1, 2, 3
-	global_load_b128 V4(vRaw+4*\i), v[vBlock], S2(matmul.weights) offset:16*\i
+	v_lshl_add_u32	v[vBlock], v[vPart], 6, v[vRowOffset+\i]
+	global_load_b128 V4(vRaw+4*\i), v[vBlock], S2(matmul.weights)
     .endr
   .endif
+.endm
+
+.macro seek_fragments
+	v_mad_u32_u24	v[vXOffset], s[sStepGroup], GROUP_FRAGMENTS_BYTES, v[vXStart]
+.endm
+
+// Sets sStepStrips for the step that was loaded, and moves sStepGroup on, around the row.
+.macro advance_step
+	s_add_u32	s[sTmp], s[sStepGroup], s[sWavePart]
+	s_cmp_lt_u32	s[sTmp], s[sGroups]
+	s_cselect_b32	s[sStepStrips], s[sLiveStrips], 0
+	s_add_u32	s[sStepGroup], s[sStepGroup], s[sSplit]
+	s_cmp_lt_u32	s[sStepGroup], s[sGroups]
+	s_cselect_b32	s[sStepGroup], s[sStepGroup], 0
 .endm
 
 .macro load_fragment index
@@ -203,7 +248,7 @@
   .endif
 	s_barrier				// every wave has read the last step's slots
   .irp i, 0, 1, 2, 3
-	ds_store_b128	v[vOwnSlot], V4(from+4*\i) offset:16*\i
+	ds_store_b128	v[vOwnSlot+\i%PIECES], V4(from+4*\i) offset:\i/PIECES*16
   .endr
   .if !QUANTIZED
 	s_waitcnt	vmcnt(0)
@@ -221,10 +266,8 @@
 .endm
 
 .macro multiply_fragment
-  .if fragment % STRIPS
-	s_cmp_gt_u32	s[sLiveStrips], fragment % STRIPS
+	s_cmp_gt_u32	s[sStepStrips], fragment % STRIPS
 	s_cbranch_scc0	.Ldone\@
-  .endif
   .irp tile, 0, 1
 	.set acc, vAcc + fragment % STRIPS * 16 + 8 * \tile
 	multiply_tile	acc, vWeights+fragment/STRIPS*16+8*\tile, vRing+fragment%RING*8
@@ -246,7 +289,7 @@
     .endif
 	multiply_fragment
     .if fragment + RING == FRAGMENTS
-	v_add_nc_u32	v[vXOffset], s[sXStep], v[vXOffset]
+	seek_fragments
     .endif
 	load_fragment	fragment+RING
 	.set fragment, fragment + 1
@@ -279,7 +322,7 @@
 	s_sub_u32	s[sTmp], s[sSplit], 1
 .Lpart\@:
 	ds_load_b128	V4(vTmp+4), v[vPart]
-	v_add_nc_u32	v[vPart], WAVE_SLOTS_BYTES, v[vPart]
+	v_add_nc_u32	v[vPart], s[sWaveSlotsBytes], v[vPart]
 	s_sub_u32	s[sTmp], s[sTmp], 1
 	s_waitcnt	lgkmcnt(0)
   .irp i, 0, 2
@@ -306,14 +349,14 @@
 .macro store_results
 	// Register r of a result holds row 2r + lane / 16 and token lane % 16.
 	v_bfe_u32	v[vWaveSlots], v[vThread], 4, 1
-	v_lshl_add_u32	v[vWaveSlots], s[sWave], 5, v[vWaveSlots]
-	v_mul_u32_u24	v[vWaveSlots], SLOT_BYTES, v[vWaveSlots]
+	s_mul_i32	s[sTmp], s[sWave], s[sWaveSlotsBytes]
+	v_mad_u32_u24	v[vWaveSlots], v[vWaveSlots], SLOT_BYTES, s[sTmp]
 	v_and_b32	v[vPart], 15, v[vThread]
 	v_lshl_add_u32	v[vWaveSlots], v[vPart], 2, v[vWaveSlots]
 	v_and_b32	v[vPart], WAVE - 1, v[vThread]
 	s_sub_u32	s[sTmp], s[sWave], s[sWavePart]
-	v_lshl_add_u32	v[vOwnSlot], s[sTmp], 5, v[vPart]
-	v_mul_u32_u24	v[vOwnSlot], SLOT_BYTES, v[vOwnSlot]
+	s_mul_i32	s[sTmp], s[sTmp], s[sWaveSlotsBytes]
+	v_mad_u32_u24	v[vOwnSlot], v[vPart], SLOT_BYTES, s[sTmp]
 	s_lshr_b32	s[sTmp], s[sWave], s[matmul.split_log2]
 	v_lshl_add_u32	v[vGroup], s[sTmp], 5, v[vPart]
 	v_add_nc_u32	v[vGroup], s[sFirstRow], v[vGroup]	// the lane's row
@@ -346,6 +389,7 @@
 	find_block
 	place_thread
 	load_group
+	seek_fragments
 	.set fragment, 0
   .rept RING
 	load_fragment	fragment
@@ -356,17 +400,13 @@
 	stage_codebook	matmul.codebook, matmul.codebook_bytes, 16*MATMUL_THREADS, vTmp
 	lds_barrier
   .endif
-	s_mov_b32	s[sStepGroup], 0
 .Lstep\@:
+	advance_step
 	publish_group
-	s_add_u32	s[sTmp], s[sStepGroup], s[sWavePart]
-	s_cmp_lt_u32	s[sTmp], s[sGroups]
-	s_cbranch_scc0	.Lend\@			// only in the last step
 	multiply_slots
-	s_add_u32	s[sStepGroup], s[sStepGroup], s[sSplit]
-	s_cmp_lt_u32	s[sStepGroup], s[sGroups]
+	s_cmp_lg_u32	s[sStepGroup], s[sFirstGroup]
 	s_cbranch_scc1	.Lstep\@
-.Lend\@:
+	s_waitcnt	vmcnt(0)		// the registers of the last loads are used again
 	store_results
 	s_endpgm
 	end_kernel	\name, SLOTS_BYTES

@@ -25,7 +25,9 @@
 .set sExpert, sTmp + 8		// or the batch of weights
 .set sOwnPosts, sTmp + 9	// in LDS: the 32 products of a finisher's token
 .set sInverseRms, sTmp + 10
-.set sFirstToken, sGroupY
+.set sFirstToken, sGroupX
+.set sBatch, sGroupY
+.set sGroup, sGroupZ
 .set vPost, vThread		// once codebooks are staged
 
 #include "asm/matvec_finish.inc"
@@ -36,12 +38,12 @@
 	s_cbranch_scc0	\label
 .endm
 
-// Loads the arguments of this group's segment, and makes sGroupX count from its start.
+// Loads the arguments of this group's segment, and makes sGroup count from its start.
 .macro find_segment
 .Lcheck\@:
-	s_cmp_lt_u32	s[sGroupX], s[matvec.groups]
+	s_cmp_lt_u32	s[sGroup], s[matvec.groups]
 	s_cbranch_scc1	.Lfound\@
-	s_sub_u32	s[sGroupX], s[sGroupX], s[matvec.groups]
+	s_sub_u32	s[sGroup], s[sGroup], s[matvec.groups]
 	s_add_u32	s[sArgs], s[sArgs], SEGMENT_BYTES
 	s_addc_u32	s[sArgs+1], s[sArgs+1], 0
 	load_segment
@@ -72,7 +74,7 @@
 .macro find_operands
 	s_cmp_eq_u64	S2(matvec.ids), 0
 	s_cbranch_scc1	.Ldense\@
-	s_address	sRow, matvec.ids, sGroupZ, matvec.ids_batch_bytes
+	s_address	sRow, matvec.ids, sBatch, matvec.ids_batch_bytes
 	s_address	sRow, sRow, sSlot, matvec.ids_slot_bytes
 	s_load_b32	s[sExpert], S2(sRow), 0
 	s_waitcnt	lgkmcnt(0)
@@ -81,12 +83,12 @@
 .Ldense\@:
 	s_mov_b64	S2(sRow), S2(term.weights)
 	s_mov_b64	S2(sX), S2(term.x)
-	s_or_b32	s[sExpert], s[sSlot], s[sGroupZ]
+	s_or_b32	s[sExpert], s[sSlot], s[sBatch]
 	s_cbranch_scc0	.Ldone\@
-	s_divide	sExpert, sGroupZ, matvec.sharing_reciprocal
+	s_divide	sExpert, sBatch, matvec.sharing_reciprocal
 .Lmove\@:
 	s_address_wide	sRow, term.weights, sExpert, term.weights_batch_bytes
-	s_address_wide	sX, term.x, sGroupZ, term.x_batch_bytes
+	s_address_wide	sX, term.x, sBatch, term.x_batch_bytes
 	s_address	sX, sX, sSlot, term.x_token_bytes
 .Ldone\@:
 .endm
@@ -140,14 +142,14 @@
 	find_segment
 	wave_number	sWave
   .if TOKENS > 1
-	s_mul_i32	s[sFirstToken], s[sGroupY], TOKENS
+	s_mul_i32	s[sFirstToken], s[sFirstToken], TOKENS
   .endif
 	s_sub_u32	s[matvec.tokens], s[matvec.tokens], s[sFirstToken]
 	s_min_u32	s[matvec.tokens], s[matvec.tokens], TOKENS
 	v_and_b32	v[vLane], WAVE - 1, v[vThread]
 	stage_codebooks
 	find_post
-	s_mul_i32	s[sPassRow], s[sGroupX], PASS_ROWS
+	s_mul_i32	s[sPassRow], s[sGroup], PASS_ROWS
 	finishers_until	.Lpass\@
 	start_finisher
 .Lpass\@:

@@ -1,11 +1,12 @@
 /*
  * matvecW_FORMAT: weights times up to W tokens, for W of 1, 2, 4 or 8, and what follows from it.
  *
- * The arguments are an array of struct matvec_segment, among which the groups along x divide in
+ * The arguments are an array of struct matvec_segment, among which the groups along z divide in
  * order.  A segment has one or more terms, and each names its own row loop, rowsW_FORMAT or
  * half_rowsW_FORMAT (asm/rows_quantized.inc).  So one launch serves any mix of formats: it uses
  * the kernel of the format that needs the most registers.
- * Grid y counts W tokens, and z batches.  With experts W is 1, y counts slots and z tokens.
+ * Grid x counts W tokens, and y batches; with experts W is 1, x counts slots and y tokens.  So
+ * groups that read the same weights run together.
  */
 #ifndef ASM_MATVEC_H
 #define ASM_MATVEC_H

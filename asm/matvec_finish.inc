@@ -6,7 +6,7 @@
 // Sets sInverseRms from the sums of squares that x's producer left.
 .macro find_inverse_rms
 	s_lshr_b32	s[sTmp+2], s[matvec.values], 3		// four bytes for each group
-	s_add_u32	s[sTmp+3], s[sGroupZ], s[sWave]
+	s_add_u32	s[sTmp+3], s[sBatch], s[sWave]
 	s_address	finish.x_squares, finish.x_squares, sTmp+3, sTmp+2
 	clear_vgprs	vSpare, MATVEC_NORM_GROUPS/WAVE
 	v_lshlrev_b32	v[vSpare+8], 2, v[vLane]
@@ -36,10 +36,10 @@
 	s_mov_b32	s[sInverseRms], 1.0
 	s_add_u32	s[sTmp+2], s[sFirstToken], s[sWave]
 	s_waitcnt	lgkmcnt(0)
-	s_address_wide	finish.out, finish.out, sGroupZ, finish.out_batch_bytes
+	s_address_wide	finish.out, finish.out, sBatch, finish.out_batch_bytes
 	s_address	finish.out, finish.out, sTmp+2, finish.out_token_bytes
 	.set sColumn, finish.batch_columns
-	s_mul_i32	s[sColumn], s[finish.batch_columns], s[sGroupZ]
+	s_mul_i32	s[sColumn], s[finish.batch_columns], s[sBatch]
 	s_add_u32	s[sColumn], s[sColumn], s[sTmp+2]
 	unless_given	finish.x_squares, .Ldone\@
 	find_inverse_rms
@@ -114,7 +114,7 @@
 	s_waitcnt	vmcnt(0) lgkmcnt(0)
 	v_fma_f32	v[vSpare], v[vSpare], s[sInverseRms], v[vBias]
 	unless_given	finish.shares, .Lweighted\@
-	s_mul_i32	s[sTmp], s[sGroupZ], s[matvec.terms]
+	s_mul_i32	s[sTmp], s[sBatch], s[matvec.terms]
 	s_add_u32	s[sTmp], s[sTmp], s[sSlot]
 	s_add_u32	s[sTmp], s[sTmp], s[sWave]
 	s_lshl_b32	s[sTmp], s[sTmp], 2

@@ -7,6 +7,7 @@
 #include "dispatch/ops/weights.h"
 
 #define GROUPS_PER_CU 3 /* fewer would leave some idle at the end */
+#define STAGGERED_TOKENS 64
 
 /* Few tokens leave the speed to memory, and a full split reads it in the longest runs. */
 static unsigned choose_split_log2(const struct plan *plan, uint64_t rows, uint64_t blocks,
@@ -18,6 +19,17 @@ static unsigned choose_split_log2(const struct plan *plan, uint64_t rows, uint64
 	       blocks * div_up(rows, MATMUL_THREADS >> split_log2) < GROUPS_PER_CU * plan->cu_count)
 		split_log2++;
 	return split_log2;
+}
+
+/*
+ * Rows that are a multiple of 256 bytes long share memory channels at equal columns, so blocks
+ * of rows start at different ones.  With many tokens it is better that they share x in L2.
+ */
+static uint32_t choose_stagger_mask(uint64_t values, unsigned split_log2, uint64_t tokens)
+{
+	uint64_t steps = div_up(values / GROUP_VALUES, 1 << split_log2);
+
+	return tokens > STAGGERED_TOKENS ? 0 : (1u << (log2_up(steps + 1) - 1)) - 1;
 }
 
 /* Tokens in their own order, as a routing without tables. */
@@ -42,6 +54,8 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		plan, &product->x, experts ? &routing : NULL, weights->format == &format_bf16);
 	const struct kernel_name kernel =
 		format_kernel("matmul", 1 << routing.strips_log2, weights->format);
+	unsigned split_log2 = choose_split_log2(plan, weights->ne[1], routing.block_count * batches,
+						routing.strips_log2);
 	const struct matmul_args args = {
 		.weights = weights->address,
 		.x = x.range.start,
@@ -51,8 +65,8 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		.out = out->address,
 		.codebook = plan_codebook(plan, weights->format),
 		.codebook_bytes = codebook_bytes(weights->format->codebook),
-		.split_log2 = choose_split_log2(plan, weights->ne[1], routing.block_count * batches,
-						routing.strips_log2),
+		.split_log2 = split_log2,
+		.stagger_mask = choose_stagger_mask(weights->ne[0], split_log2, out->ne[1]),
 		.rows = weights->ne[1],
 		.values = weights->ne[0],
 		.tokens = out->ne[1],

@@ -68,7 +68,8 @@ static struct term_args describe_term(struct builder *builder, const struct tens
 	return (struct term_args){
 		.weights = weights->address,
 		.x = x.range.start,
-		.row_loop = plan_function(plan, format_kernel(choose_row_loop(weights), builder->width, format).text),
+		.row_loop = plan_function(
+			plan, format_kernel(choose_row_loop(weights), builder->width, format).text),
 		.codebook = plan_codebook(plan, format),
 		.weights_batch_bytes = weights->nb[2],
 		.x_batch_bytes = x.batch_bytes,
@@ -127,7 +128,7 @@ static uint64_t count_groups(const struct builder *builder, uint64_t rows, bool 
 {
 	uint64_t passes = div_up(rows, PASS_ROWS);
 	uint64_t wanted = div_up(GROUPS_PER_CU_WITH_CODEBOOK * builder->plan->cu_count,
-				 builder->launch.groups[1] * builder->launch.groups[2]);
+				 builder->launch.groups[0] * builder->launch.groups[1]);
 
 	return has_codebook ? div_up(passes, div_up(passes, wanted)) : passes;
 }
@@ -174,7 +175,7 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 		.codebook_bytes = staged_bytes,
 	};
 	segment->finish = describe_finish(builder, matvec);
-	builder->launch.groups[0] += segment->matvec.groups;
+	builder->launch.groups[2] += segment->matvec.groups;
 	builder->launch.lds_bytes = max_u64(builder->launch.lds_bytes, staged_bytes);
 }
 
@@ -189,7 +190,7 @@ void launch_matvec(struct plan *plan, const struct matvec *matvecs, size_t count
 		.width = width,
 		.launch = { .args = segments,
 			    .args_bytes = count * sizeof(*segments),
-			    .groups = { 0, div_up(tokens, width), first->out.ne[2] },
+			    .groups = { div_up(tokens, width), first->out.ne[2], 0 },
 			    .threads = MATVEC_WAVES * WAVE_LANES },
 	};
 
