@@ -1,7 +1,8 @@
 # GPU code ignores the user's CFLAGS: other flags can bring in scratch memory or hidden arguments.
 GPU_FLAGS = --target=amdgcn-amd-amdhsa -mcpu=gfx11-generic -mcode-object-version=6 -nogpulib \
 	-I$(srcdir) -MD -MP -MF $@.d
-GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected $(WARNINGS)
+GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected $(WARNINGS) \
+	-Wframe-larger-than=0
 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)

@@ -2,7 +2,7 @@
 #include "dispatch/ops/grid.h"
 #include "dispatch/ops/sort_args.h"
 
-#define FIRST_SPAN 256 /* in a row that one run cannot hold */
+#define FIRST_SPAN 128 /* in a row that one run cannot hold */
 
 static struct runs runs_of(uint64_t span, uint64_t columns, uint64_t wanted)
 {

@@ -109,6 +109,55 @@ TEST(k_shift_turns_an_f16_cache_back_in_place)
 		      F16_ERROR);
 }
 
+/* What llama.cpp does to a quantized cache.  A value may land on the neighbouring level. */
+TEST(k_shift_of_a_quantized_cache)
+{
+	struct ggml_context *context = trial_begin("quantized K-shift");
+	struct ggml_tensor *cache = trial_input(GGML_TYPE_Q8_0, 64, 2, 40, 1);
+	struct ggml_tensor *turned = ggml_rope_inplace(
+		context, ggml_cast(context, cache, GGML_TYPE_F32),
+		trial_indices(GGML_TYPE_I32, 99, 40, 1, 1), 64, GGML_ROPE_TYPE_NEOX);
+
+	trial_compare(ggml_cpy(context, turned, cache), F16_ERROR);
+}
+
+/* From ggml 0.21.  It must equal turning a view of those dimensions in place. */
+TEST(rotation_may_start_past_the_first_dimension)
+{
+	enum {
+		FIRST_DIMENSION = 15
+	};
+
+	for (int variant = 0; variant < 4; variant++) {
+		struct ggml_context *context = trial_begin("first dimension %d", variant);
+		int first = variant & 1 ? 64 : 6, mode = variant & GGML_ROPE_TYPE_NEOX;
+		struct ggml_tensor *x = trial_input(GGML_TYPE_F32, 128, 3, 5, 1);
+		struct ggml_tensor *positions = trial_indices(GGML_TYPE_I32, 999, 5, 1, 1);
+		struct ggml_tensor *out = ggml_rope(context, x, positions, 32, mode);
+		struct ggml_tensor *window =
+			ggml_view_3d(context, ggml_cont(context, x), 32, 3, 5, x->nb[1], x->nb[2],
+				     first * sizeof(float));
+		struct ggml_tensor *other = whole_after(
+			context, ggml_rope_inplace(context, window, positions, 32, mode));
+		const double zeros[128 * 3 * 5] = { 0 };
+
+		out->op_params[FIRST_DIMENSION] = first;
+		trial_expect(ggml_sub(context, out, other), zeros, EXACT);
+	}
+}
+
+/* llama.cpp asks about such a node to place the frequency factors. */
+TEST(no_dimensions_make_a_copy)
+{
+	struct ggml_context *context = trial_begin("no dimensions");
+
+	trial_compare(ggml_rope_ext(context, trial_input(GGML_TYPE_F32, 64, 2, 3, 1),
+				    trial_indices(GGML_TYPE_I32, 9, 3, 1, 1),
+				    trial_input(GGML_TYPE_F32, 32, 1, 1, 1), 0, 0, 0, 0, 0, 0, 0, 0,
+				    0),
+		      EXACT);
+}
+
 TEST(more_than_65535_tokens)
 {
 	trial_compare(rotate(trial_begin("long"), (struct rope){ .head = 2, .dimensions = 2 },
@@ -127,5 +176,6 @@ TEST(an_unknown_mode_is_declined)
 
 RUN_TESTS(CASE(each_mode_in_each_layout), CASE(each_mode_at_position_262144),
 	  CASE(frequency_factors_at_position_262144), CASE(yarn_at_position_262144),
-	  CASE(k_shift_turns_an_f16_cache_back_in_place), CASE(more_than_65535_tokens),
-	  CASE(an_unknown_mode_is_declined))
+	  CASE(k_shift_turns_an_f16_cache_back_in_place), CASE(k_shift_of_a_quantized_cache),
+	  CASE(rotation_may_start_past_the_first_dimension), CASE(no_dimensions_make_a_copy),
+	  CASE(more_than_65535_tokens), CASE(an_unknown_mode_is_declined))
