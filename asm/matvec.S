@@ -143,8 +143,8 @@
 	wave_number	sWave
   .if TOKENS > 1
 	s_mul_i32	s[sFirstToken], s[sFirstToken], TOKENS
-  .endif
 	s_sub_u32	s[matvec.tokens], s[matvec.tokens], s[sFirstToken]
+  .endif
 	s_min_u32	s[matvec.tokens], s[matvec.tokens], TOKENS
 	v_and_b32	v[vLane], WAVE - 1, v[vThread]
 	stage_codebooks
@@ -180,8 +180,7 @@
 	load_term	SECOND_TERM_OFFSET
 	s_branch	.Lterm\@
 .Lpassed\@:
-	s_mul_i32	s[sTmp], s[matvec.groups], PASS_ROWS
-	s_add_u32	s[sPassRow], s[sPassRow], s[sTmp]
+	s_add_u32	s[sPassRow], s[sPassRow], s[matvec.pass_stride]
 	s_cmp_lt_u32	s[sPassRow], s[matvec.rows]
 	s_cbranch_scc1	.Lagain\@
 	s_endpgm

@@ -28,6 +28,7 @@ ARGS_BEGIN(matvec);
 ARG_U64(body); /* the address of matvecW */
 ARG_U64(ids); /* i32 experts, or 0 */
 ARG_U32(groups); /* of this segment */
+ARG_U32(pass_stride); /* the rows that they take together */
 ARG_U32(rows);
 ARG_U32(values); /* in a row */
 ARG_U32(tokens);

@@ -19,6 +19,7 @@ check-slow:
 	PYTEST_ADDOPTS='-m slow' $(MAKE) check TESTS='$(SLOW_TESTS)' TEST_SUITE_LOG=test-slow.log
 CLEANFILES += test-slow.log
 
+include tests/bench/local.mk
 include tests/driver/local.mk
 include tests/hosts/local.mk
 include tests/models/local.mk

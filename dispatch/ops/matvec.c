@@ -174,6 +174,7 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 		.last_expert = weights->ne[2] - 1,
 		.codebook_bytes = staged_bytes,
 	};
+	segment->matvec.pass_stride = segment->matvec.groups * PASS_ROWS;
 	segment->finish = describe_finish(builder, matvec);
 	builder->launch.groups[2] += segment->matvec.groups;
 	builder->launch.lds_bytes = max_u64(builder->launch.lds_bytes, staged_bytes);

@@ -1,15 +1,12 @@
-"""Counts and times of single matrix products, for every format, through hrx-probe bench.
+"""Counts and times of single matrix products on the simulator, for every format.
 
 Run it from the top of the tree as "python -m tests.bench.products".
 """
 
 import argparse
-import json
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
+from tests.bench.trace import Launch, total, trace
 from tests.hosts import programs
 
 UNIT_WEIGHTS = 256
@@ -29,41 +26,50 @@ CEILINGS = {
 
 @dataclass(frozen=True)
 class Product:
-    format_name: str
+    weights: int
+    weight_bytes: int
     tokens: int
-    microseconds: float
-    gb_per_s: float
-    tflop_per_s: float
-    instructions: float  # for each UNIT_WEIGHTS, without the launch that prepares the activations
-    counts: dict[str, Any]  # the simulator's, of the last launch
+    launches: list[Launch]  # those that prepare the activations, and then the product's
+
+    @property
+    def seconds(self) -> float:
+        return total(self.launches, "modelled_seconds")
+
+    @property
+    def gb_per_s(self) -> float:
+        return self.weight_bytes / self.seconds / 1e9
+
+    @property
+    def tflop_per_s(self) -> float:
+        return 2 * self.weights * self.tokens / self.seconds / 1e12
+
+    @property
+    def instructions(self) -> float:
+        """Of the product's own launch, for each UNIT_WEIGHTS."""
+        launch = self.launches[-1]
+        count = launch["wave_instructions"] + (WMMA_COST - 1) * launch["wmma_instructions"]
+        return count * UNIT_WEIGHTS / self.weights
 
 
 def measure(
-    rows: int, columns: int, tokens: list[int], *options: str | int
+    rows: int,
+    columns: int,
+    tokens: list[int],
+    format_name: str = "all",
+    experts: int = 0,
+    chip: str = "gfx1151",
 ) -> dict[tuple[str, int], Product]:
-    """By format and tokens.  The options go to hrx-probe bench."""
-    shape = ("--rows", rows, "--columns", columns, "--tokens", ",".join(map(str, tokens)))
-    probe = [programs.BUILD / "bin/hrx-probe", "bench", "--json", *shape, *options]
-    with tempfile.NamedTemporaryFile() as trace:
-        settings = {"HRX_SIM_TRACE": trace.name, "HRX_SIM_RACES": "0", "GGML_HRX_SKIP_CHECK": "1"}
-        report = json.loads(programs.run(programs.simulated(probe), **settings).stdout)
-        launches = map(json.loads, Path(trace.name).read_text().splitlines())
+    """By format and tokens."""
+    program = programs.BUILD / "tests/bench/run_products"
+    run = trace([program, rows, columns, experts, format_name, *tokens], chip)
+    launches = (launch for launch in run.launches if not launch["name"].startswith("copy"))
     products = {}
-    for entry in report["sections"]["bench"].values():
-        if "format" not in entry:
-            continue
-        launch = next(each for each in launches if each["name"].startswith(("matvec", "matmul")))
-        instructions = launch["wave_instructions"] + (WMMA_COST - 1) * launch["wmma_instructions"]
-        matrices = entry.get("experts", 1)
-        products[entry["format"], entry["tokens"]] = Product(
-            entry["format"],
-            entry["tokens"],
-            entry["us"],
-            entry["gb_per_s"],
-            entry["tflop_per_s"],
-            instructions * UNIT_WEIGHTS / (matrices * rows * columns),
-            launch,
-        )
+    for name, count, size in map(str.split, run.result.stdout.splitlines()):
+        own = [next(launches)]
+        while not own[-1]["name"].startswith(("matvec", "matmul")):
+            own.append(next(launches))
+        weights = rows * columns * max(experts, 1)
+        products[name, int(count)] = Product(weights, int(size), int(count), own)
     return products
 
 
@@ -72,13 +78,17 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=17408)
     parser.add_argument("--columns", type=int, default=5120)
     parser.add_argument("--tokens", type=int, nargs="+", default=[1])
-    options, rest = parser.parse_known_args()
+    parser.add_argument("--format", default="all")
+    parser.add_argument("--experts", type=int, default=0, help="that each token uses")
+    parser.add_argument("--chip", default="gfx1151")
+    o = parser.parse_args()
+    products = measure(o.rows, o.columns, o.tokens, o.format, o.experts, o.chip)
     print("format   tokens  modelled: us     GB/s  TFLOP/s  limit   counted: instructions  waves")
-    for p in measure(options.rows, options.columns, options.tokens, *rest).values():
+    for (name, tokens), p in products.items():
         print(
-            f"{p.format_name:8} {p.tokens:6} {p.microseconds:13.1f} {p.gb_per_s:8.1f}"
-            f" {p.tflop_per_s:8.1f}  {p.counts['limit']:7} {p.instructions:21.1f}"
-            f" {p.counts['waves_per_simd']:6.1f}"
+            f"{name:8} {tokens:6} {p.seconds * 1e6:13.1f} {p.gb_per_s:8.1f} {p.tflop_per_s:8.1f} "
+            f" {p.launches[-1]['limit']:7} {p.instructions:21.1f}"
+            f" {p.launches[-1]['waves_per_simd']:6.1f}"
         )
 
 

@@ -23,6 +23,8 @@ from tests.models.architectures import ARCHITECTURES, Shape, Sizes, describe
 MATRIX_TYPES = ("f32", "f16", "bf16", "q8_0", "q4_0", "q4_1", "q5_0", "q5_1")
 TINY = Sizes()
 
+Tensors = dict[str, tuple[Shape, GGMLQuantizationType]]
+
 # The first pattern that matches a tensor's name gives the range of its values.  Any other tensor
 # is a matrix, whose range keeps the variance of its input.
 RANGES = {
@@ -73,18 +75,20 @@ def random_values(name: str, shape: Shape, routed: bool) -> NDArray[np.float32]:
     return values
 
 
-def write_tensors(
-    writer: gguf.GGUFWriter,
-    tensors: dict[str, tuple[Shape, GGMLQuantizationType]],
-    values: Callable[[str, Shape], NDArray[np.float32]],
-) -> None:
-    """Finishes the file, with one tensor in memory at a time."""
+def write_header(writer: gguf.GGUFWriter, tensors: Tensors) -> None:
     for name, (shape, stored) in tensors.items():
         size = math.prod(gguf.quant_shape_to_byte_shape(shape[::-1], stored))
         writer.add_tensor_info(name, shape[::-1], np.dtype(np.float32), size, stored)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
+
+
+def write_tensors(
+    writer: gguf.GGUFWriter, tensors: Tensors, values: Callable[[str, Shape], NDArray[np.float32]]
+) -> None:
+    """Finishes the file, with one tensor in memory at a time."""
+    write_header(writer, tensors)
     for name, (shape, stored) in tensors.items():
         writer.write_tensor_data(gguf.quantize(values(name, shape), stored))
     writer.close()
@@ -101,9 +105,10 @@ def add_tokenizer(writer: gguf.GGUFWriter, count: int) -> None:
     writer.add_add_space_prefix(False)
 
 
-def make_model(
-    path: Path, architecture: str, matrix_type: str = "f16", sizes: Sizes = TINY, tied: bool = False
-) -> Path:
+def start_model(
+    path: Path, architecture: str, sizes: Sizes, tied: bool
+) -> tuple[gguf.GGUFWriter, dict[str, Shape]]:
+    """A writer that has the metadata, and the tensors that it still needs."""
     metadata, shapes = describe(architecture, sizes)
     if tied:
         del shapes["output.weight"]
@@ -114,6 +119,13 @@ def make_model(
         kind = GGUFValueType.UINT32 if type(value) is int else GGUFValueType.get_type(value)
         writer.add_key_value(key, value, kind)
     add_tokenizer(writer, sizes.vocabulary)
+    return writer, shapes
+
+
+def make_model(
+    path: Path, architecture: str, matrix_type: str = "f16", sizes: Sizes = TINY, tied: bool = False
+) -> Path:
+    writer, shapes = start_model(path, architecture, sizes, tied)
     stored = GGMLQuantizationType[matrix_type.upper()]
     tensors = {
         name: (shape, stored if is_matrix(name, shape) else GGMLQuantizationType.F32)
@@ -130,7 +142,7 @@ def make_importance(path: Path, architecture: str, sizes: Sizes = TINY) -> Path:
     writer.add_array("imatrix.datasets", ["none"])
     writer.add_uint32("imatrix.chunk_count", 1)
     writer.add_uint32("imatrix.chunk_size", 1)
-    tensors: dict[str, tuple[Shape, GGMLQuantizationType]] = {
+    tensors: Tensors = {
         f"{name}.{part}": ((columns, math.prod(shape[2:])), GGMLQuantizationType.F32)
         for name, shape in describe(architecture, sizes)[1].items()
         if is_matrix(name, shape)
@@ -146,7 +158,7 @@ def make_adapter(path: Path, architecture: str, rank: int = 8, sizes: Sizes = TI
     writer.add_type("adapter")
     writer.add_string("adapter.type", "lora")
     writer.add_float32("adapter.lora.alpha", rank / 2)
-    tensors: dict[str, tuple[Shape, GGMLQuantizationType]] = {
+    tensors: Tensors = {
         f"{name}.lora_{part}": (factor, GGMLQuantizationType.F16)
         for name, shape in describe(architecture, sizes)[1].items()
         if name.startswith("blk.") and len(shape) == 2 and is_matrix(name, shape)

@@ -236,16 +236,21 @@ static void transfer(const struct operand *operand, bool up)
 		fail_msg("%s: bytes before a tensor were overwritten", direct.name);
 }
 
-void direct_expect(const struct tensor *out, const double *expected, double tolerance)
+void direct_run(void)
 {
-	const float *values = direct_row(out, 0, 0, 0);
-	double *actual = direct_doubles(tensor_elements(out));
-
 	for (size_t i = 0; i < direct.operand_count; i++)
 		transfer(&direct.operands[i], true);
 	must(gpu_run(direct.nodes, direct.node_count));
 	for (size_t i = 0; i < direct.operand_count; i++)
 		transfer(&direct.operands[i], false);
+}
+
+void direct_expect(const struct tensor *out, const double *expected, double tolerance)
+{
+	const float *values = direct_row(out, 0, 0, 0);
+	double *actual = direct_doubles(tensor_elements(out));
+
+	direct_run();
 	for (uint64_t i = 0; i < tensor_elements(out); i++)
 		actual[i] = values[i];
 	compare_values(direct.name, actual, expected, (int64_t)tensor_elements(out), tolerance);

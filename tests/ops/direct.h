@@ -39,6 +39,8 @@ struct tensor direct_product(struct tensor weights, struct tensor x, const struc
 /* Memory until the next case begins. */
 double *direct_doubles(size_t count);
 
+void direct_run(void);
+
 /* Runs the nodes, and compares a packed f32 result. */
 void direct_expect(const struct tensor *out, const double *expected, double tolerance);
 
