@@ -5,6 +5,7 @@
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
 #include "asm/lib/functions.inc"
+#include "asm/lib/rms.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
 #include "asm/delta_net.h"
@@ -12,7 +13,6 @@
 .set WAVES, DELTA_THREADS / WAVE
 .set HISTORY, DELTA_TAPS - 1
 .set HEAD_BYTES, 4 * DELTA_SIZE
-.set SIZE_INVERSE, 0x3c000000		// 1 / DELTA_SIZE
 .set PARTS, 3				// query, key and value
 .set MIXED, 4 * PARTS			// a lane's channels
 .set SNAPSHOTS_OFFSET, 4 * delta_net.words
@@ -153,8 +153,7 @@ vgprs	vSlotRows
 	s_lshl_b32	s[sTmp], s[sHead], 2
 	s_load_b32	s[sRate], S2(delta_net.rates), s[sTmp]
 	s_mov_b32	s[sAlphaBias], 0
-	s_cmp_eq_u64	S2(delta_net.alpha_biases), 0
-	s_cbranch_scc1	.Ldone\@
+	unless_given	delta_net.alpha_biases, .Ldone\@
 	s_load_b32	s[sAlphaBias], S2(delta_net.alpha_biases), s[sTmp]
 .Ldone\@:
 .endm
@@ -182,14 +181,14 @@ vgprs	vSlotRows
 // clobber: vSpare[count]
 .macro apply_silu values, count
 	sigmoids	vSpare, \values, \count
-	for_i \count,	v_mul_f32 v[\values+i], v[\values+i], v[vSpare+i]
+	multiply_vgprs	\values, \count, vSpare, 1
 .endm
 
 // v[to] = the sum of the squares of a vector that has four values in each lane.
 // clobber: v[to + 1]
 .macro sum_squares to, values
 	v_mul_f32	v[\to], v[\values], v[\values]
-	for_i 3,	v_fmac_f32 v[\to], v[\values+1+i], v[\values+1+i]
+	add_squares	\to, \values+1, 3
 	reduce_lanes	v_add_f32, \to, \to+1, 1, 2, 4, 8, 16
 .endm
 
@@ -200,7 +199,7 @@ vgprs	vSlotRows
 	v_rsq_f32	v[vSpare], v[vSpare]
 	for_i 4,	v_mul_f32 v[\values+i], s[\scale], v[\values+i]
 	await_transcendental
-	for_i 4,	v_mul_f32 v[\values+i], v[vSpare], v[\values+i]
+	multiply_vgprs	\values, 4, vSpare, 0
 .endm
 
 // v[vFactors] = the decay.  In base 2 softplus is log(1 + 2^x), or x where that would overflow.
@@ -228,13 +227,13 @@ vgprs	vSlotRows
   .endr
 	apply_silu	vMixed, MIXED
 	apply_silu	vGates, 4
-	for_i 4,	v_mul_f32 v[vGates+i], v[vGates+i], v[vGains+i]
+	multiply_vgprs	vGates, 4, vGains, 1
 	normalize	vMixed, delta_net.query_scale
 	normalize	vMixed+4, delta_net.key_scale
 	find_decay
 	v_mov_b32	v[vSpare], s[sBeta]
 	sigmoids	vSpare, vSpare, 1
-	for_i 4,	v_mul_f32 v[vMixed+8+i], v[vMixed+8+i], v[vSpare]
+	multiply_vgprs	vMixed+8, 4, vSpare, 0
 	v_mul_f32	v[vFactors+1], v[vFactors], v[vSpare]
 	v_add_nc_u32	v[vSpare], s[sOwnSlot], v[vOwn]
 	for_i PARTS,	ds_store_b128 v[vSpare], V4(vMixed+4*i) offset:i*HEAD_BYTES
@@ -250,14 +249,11 @@ vgprs	vSlotRows
 	find_token	delta_net.out, sTmp+3
 	s_waitcnt	lgkmcnt(0)
 	sum_squares	vSpare, vMixed
-	v_fma_f32	v[vSpare], v[vSpare], SIZE_INVERSE, s[delta_net.epsilon]
-	v_rsq_f32	v[vSpare], v[vSpare]
-	await_transcendental
-	for_i 4,	v_mul_f32 v[vMixed+i], v[vMixed+i], v[vSpare]
-	for_i 4,	v_mul_f32 v[vMixed+i], v[vMixed+i], v[vGates+i]
+	inverse_rms	vSpare, delta_net.size_inverse, delta_net.epsilon
+	multiply_vgprs	vMixed, 4, vSpare, 0
+	multiply_vgprs	vMixed, 4, vGates, 1
 	global_store_b128 v[vResultOffset], V4(vMixed), S2(sFrom)
-	s_cmp_eq_u64	S2(delta_net.tiles), 0
-	s_cbranch_scc1	.Ldone\@
+	unless_given	delta_net.tiles, .Ldone\@
 	find_token	delta_net.tiles, delta_net.tiles_token_bytes
 	v_lshrrev_b32	v[vSpare], 2, v[vResultOffset]
 	store_tile_groups vMixed, 4, vSpare, sFrom, vSpare+1

@@ -62,6 +62,7 @@ ARG_F32(key_scale);
 ARG_F32(query_scale);
 ARG_F32(squares_offset);
 ARG_F32(least_squares);
+ARG_F32(size_inverse);
 ARG_F32(epsilon); /* of the result's norm */
 ARGS_END(delta_net);
 

@@ -32,8 +32,7 @@
 	s_address	sFrom, delta_net.cache, sTmp+2, delta_net.row_bytes
 	s_cmp_eq_u32	s[sTmp+2], s[sTmp+3]
 	s_cbranch_scc1	\label
-	s_cmp_eq_u64	S2(delta_net.rescued), 0
-	s_cbranch_scc1	\label
+	unless_given	delta_net.rescued, \label
 	s_address	delta_net.rescued, delta_net.rescued, sGroupZ, delta_net.row_bytes
 .endm
 
@@ -114,8 +113,7 @@
 	s_lshl_b32	s[sTmp], s[sLeft], 3
 	s_load_b64	S2(sFrom), S2(sArgs), s[sTmp] offset:SNAPSHOTS_OFFSET
 	s_waitcnt	lgkmcnt(0)
-	s_cmp_eq_u64	S2(sFrom), 0
-	s_cbranch_scc1	.Ldone\@
+	unless_given	sFrom, .Ldone\@
 	s_address	sFrom, sFrom, sGroupZ, delta_net.row_bytes
 	store_state	sFrom
 .Ldone\@:

@@ -65,8 +65,7 @@
 	for_i OWN,	v_min_u32 v[vSpare+i], s[sTmp+2], v[vSpare+i]
 	for_i OWN,	v_lshlrev_b32 v[vSpare+i], 2, v[vSpare+i]
 	for_i OWN,	global_load_b32 v[vValues+i], v[vSpare+i], S2(router.logits)
-	s_cmp_eq_u64	S2(router.biases), 0
-	s_cbranch_scc1	.Lissued\@
+	unless_given	router.biases, .Lissued\@
 	s_address	router.biases, router.biases, sGroupX, router.biases_token_bytes
 	for_i OWN,	global_load_b32 v[vKeys+i], v[vSpare+i], S2(router.biases)
 .Lissued\@:

@@ -233,6 +233,7 @@ static bool match_gated_norm(struct match *match)
 		return false;
 	net->gains = &gain->src[1];
 	net->gates = &net->result->src[1];
+	match->args->size_inverse = 1.0f / DELTA_SIZE;
 	match->args->epsilon = node_float(norm, 0);
 	group_add(&net->group, norm, ROLE_INNER);
 	group_add(&net->group, gain, ROLE_INNER);

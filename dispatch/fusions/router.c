@@ -182,10 +182,12 @@ static void launch_router(struct plan *plan, struct router *router)
 /* Starting at the sort, it takes scores and probabilities as they are: so with expert groups. */
 const char *fuse_router(struct plan *plan, struct node *first)
 {
+	if (!is_sort(first) && !node_is(first, OP_SIGMOID) && !is_plain_softmax(first))
+		return no_match;
+
 	struct router router = { .sort = first };
 
-	if (!is_sort(first) && !((node_is(first, OP_SIGMOID) || is_plain_softmax(first)) &&
-				 gather_scores(plan, &router, first)))
+	if (!is_sort(first) && !gather_scores(plan, &router, first))
 		return no_match;
 
 	const struct tensor *scores = &router.sort->src[0];
