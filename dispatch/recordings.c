@@ -86,8 +86,11 @@ static struct recording *choose_place(struct recordings *recordings)
 
 	struct recording *old = least_useful(recordings);
 
-	if (recordings->count && (!is_current(recordings, old) || recordings->count == RECORDINGS ||
-				  held_bytes(recordings) > BUDGET_BYTES))
+	/* What has not recurred in a full cache's worth of uses is stale; so the list never
+	 * overflows. */
+	if (recordings->count &&
+	    (!is_current(recordings, old) || recordings->uses - old->last_use >= RECORDINGS - 1 ||
+	     held_bytes(recordings) > BUDGET_BYTES))
 		return old;
 	recordings->list[recordings->count] = (struct recording){ 0 };
 	return &recordings->list[recordings->count++];

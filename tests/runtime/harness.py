@@ -1,7 +1,6 @@
 """Runs the client's scenarios and llama.cpp on the simulator, and collects what they did."""
 
 import json
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,26 +45,26 @@ def client(scenario, number=0):
 
 
 def launch(command, machine, driver, environment, *options):
-    """The command line and the environment.  HRX_SANITIZED names a tree with another library."""
+    """The command line and the environment."""
     chip, heaps = MACHINES[machine]
     words = programs.preloaded(command, *options, device=f"--sim={chip}")
     settings = {
         "HRX_SIM_DRIVER": ",".join(filter(None, [heaps, driver])),
         "GGML_HRX_SKIP_CHECK": "1",  # so that submission 1 is the scenario's first
     }
-    if tree := os.environ.get("HRX_SANITIZED"):
-        words[0] = Path(tree, "bin/hrx-run")
-        settings["LD_PRELOAD"] = str(Path(tree, "runtime.so").resolve())
     return words, settings | environment
 
 
-def simulate(command, machine="gtt", driver="", status=0, metered=False, **environment):
+def simulate(command, machine="gtt", driver="", status=0, metered=False, tree=None, **environment):
+    """tree has another hrx-run, and so another library."""
     with tempfile.TemporaryDirectory() as folder:
         stats, meter = Path(folder, "stats"), Path(folder, "meter")
         meter.touch()
         if metered:
             environment |= {"LD_PRELOAD": str(HERE / "meter.so"), "HRX_METER": str(meter)}
         words, settings = launch(command, machine, driver, environment, "--stats", stats)
+        if tree:
+            words[0] = tree / "bin/hrx-run"
         result = programs.attempt(words, **settings)
         assert status in (None, result.returncode), result.stdout[-1000:] + result.stderr[-3000:]
         graphs = [json.loads(line) for line in meter.read_text().splitlines()]

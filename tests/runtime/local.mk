@@ -16,3 +16,20 @@ RUNTIME_TESTS = tests/runtime/test_failing_calls.py tests/runtime/test_faults.py
 	tests/runtime/test_transfers.py
 TESTS += $(RUNTIME_TESTS)
 EXTRA_DIST += $(RUNTIME_TESTS) tests/runtime/conftest.py tests/runtime/harness.py
+
+SLOW_TESTS += tests/runtime/test_failing_calls.py tests/runtime/test_sanitizers.py \
+	tests/runtime/test_soak.py
+EXTRA_DIST += tests/runtime/test_sanitizers.py tests/runtime/test_soak.py
+
+# A tree like the installed one, with the library alone instrumented.  gcc's sanitizers can be
+# preloaded, as they must be for a host that was built without them.
+SANITIZED_FILES = $(filter %.c,$(lib_libhrx_kfd_so_SOURCES) $(dispatch_libdispatch_a_SOURCES) \
+	$(formats_libformats_a_SOURCES) $(kfd_libkfd_a_SOURCES))
+SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_tsan = -fsanitize=thread
+tests/runtime/sanitized/%/bin/hrx-run: lib/libhrx-kfd.so lib/libhrx-sim.so bin/hrx-run
+	$(AM_V_GEN)$(MKDIR_P) $(@D) $(@D)/../lib && cp lib/libhrx-sim.so $(@D)/../lib && \
+	gcc $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_CFLAGS) -w -O1 -g1 $(SANITIZE_$*) -shared \
+		-o $(@D)/../lib/libhrx-kfd.so $(SANITIZED_FILES:%=$(srcdir)/%) asm/libkernels.a \
+		$(DRM_LIBS) -lm -ldl && cp bin/hrx-run $@
+CLEANFILES += tests/runtime/sanitized/*/*/*

@@ -1,6 +1,5 @@
 """Each system call and each allocation of a whole run fails in turn."""
 
-import os
 import re
 
 import pytest
@@ -29,7 +28,7 @@ def sabotaged(machine, call):
     return run, *map(int, totals.groups())
 
 
-@pytest.mark.parametrize("machine", os.environ.get("HRX_FAILING_MACHINES", "gtt").split())
+@pytest.mark.parametrize("machine", ["gtt", pytest.param("card", marks=pytest.mark.slow)])
 def test_nothing_crashes_leaks_or_is_wrong(machine):
     sound, calls, event_page_bytes, devices = sabotaged(machine, 0)
     assert (sound.result.returncode, sound.lines) == (0, ["right", "right", "allocates"])
