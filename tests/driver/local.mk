@@ -14,5 +14,5 @@ DRIVER_TESTS = tests/driver/test_driver_rules.py tests/driver/test_hrx_run.py \
 TESTS += $(DRIVER_TESTS)
 EXTRA_DIST += $(DRIVER_TESTS) tests/driver/step.gpu.c tests/driver/launcher.py \
 	tests/driver/raw_kfd.py tests/driver/raw_queues.py tests/driver/scenario.py \
-	tests/driver/scenarios_aql.py tests/driver/scenarios_ioctl.py \
+	tests/driver/scenarios_aql.py tests/driver/scenarios_caches.py tests/driver/scenarios_ioctl.py \
 	tests/driver/scenarios_pm4.py tests/driver/client_rocr.py tests/driver/client_tinygrad.py

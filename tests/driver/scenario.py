@@ -39,6 +39,7 @@ def fails_with(number):
 
 def load():
     import scenarios_aql  # noqa: F401
+    import scenarios_caches  # noqa: F401
     import scenarios_ioctl  # noqa: F401
     import scenarios_pm4  # noqa: F401
 

@@ -8,6 +8,16 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["HRX_BUILD"])
 
 
+def compile_code(output, source, *flags, chip="gfx1151"):
+    """Makes a code object of a file of C or assembly."""
+    compiler = [os.environ["GPU_CC"], "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"]
+    objects = [output.with_suffix(".o"), output.with_suffix(".end.o")]
+    subprocess.run([*compiler, *flags, "-c", "-o", objects[0], source], check=True)
+    subprocess.run([*compiler, "-c", "-o", objects[1], SOURCE / "asm/lib/end.S"], check=True)
+    subprocess.run([os.environ["GPU_LD"], "-shared", "-o", output, *objects], check=True)
+    return output
+
+
 def step(kernel, groups=1, threads=32, offset=0, a=0, b=0, barrier=True):
     return f"{'' if barrier else '+'}{kernel},{groups},{threads},{offset},{a},{b}"
 

@@ -6,6 +6,7 @@ tests/shader/timed.co: tests/shader/timed.gpu.o asm/lib/end.gpu.o
 	$(GPU_LINK)
 CLEANFILES += tests/shader/timed.co tests/shader/timed.gpu.o tests/shader/timed.gpu.o.d
 
-SHADER_TESTS = tests/shader/test_time_model.py
+SHADER_TESTS = tests/shader/test_instruction_rules.py tests/shader/test_memory_rules.py \
+	tests/shader/test_time_model.py
 TESTS += $(SHADER_TESTS)
-EXTRA_DIST += $(SHADER_TESTS) tests/shader/bench.py tests/shader/timed.gpu.c
+EXTRA_DIST += $(SHADER_TESTS) tests/shader/bench.py tests/shader/planted.py tests/shader/timed.gpu.c

@@ -51,6 +51,20 @@ void sim_shader_drain(void);
 /* actions: a set of enum sim_cache_action.  Waits for no dispatch. */
 void sim_shader_cache(unsigned actions);
 
+/* Whether the race checks have seen kernels write what L2 has not written back. */
+bool sim_shader_l2_is_dirty(void);
+
+enum sim_use {
+	SIM_UNUSED,
+	SIM_READ,
+	SIM_WRITTEN,
+};
+
+/* What the race checks have seen kernels do to a word since the period began, between dispatches.
+ */
+void sim_shader_start_period(void);
+enum sim_use sim_shader_use(uint64_t address);
+
 /* The modelled time at which the dispatches so far end.  Any thread may call it. */
 double sim_shader_seconds(void);
 

@@ -8,6 +8,7 @@
 #include "tools/sim/driver/descriptor.h"
 #include "tools/sim/driver/doorbell.h"
 #include "tools/sim/driver/events.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/packets.h"
 #include "tools/sim/driver/scheduler.h"
@@ -149,8 +150,9 @@ static void complete(struct sim_queue *queue, uint64_t address)
 {
 	_Atomic int64_t *value = find_signal(queue, ACCESS_SIGNAL, address);
 
-	if (!value)
+	if (!value || !sim_scheduler_check_written_back(queue))
 		return;
+	sim_watch_fence();
 
 	const uint8_t *signal = (const uint8_t *)value - SIGNAL_VALUE;
 	uint64_t mailbox_address = *(const uint64_t *)(signal + SIGNAL_MAILBOX);

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "tools/sim/driver/files.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/process.h"
 #include "tools/sim/driver/render.h"
@@ -332,15 +333,21 @@ static void *hook_mmap(void *address, size_t size, int protection, int flags, in
 {
 	uint64_t identity;
 	enum sim_file_kind kind = flags & MAP_ANONYMOUS ? FILE_MISSING : identify(fd, &identity);
+	struct sim_window window = { .offset = offset, .size = size };
 
-	if (kind != FILE_MISSING) {
-		struct sim_window window = { .offset = offset, .size = size };
+	if (kind == FILE_MISSING)
+		return NEXT(mmap)(address, size, protection, flags, fd, offset);
+	if (with_errno(sim_device_mmap(kind == FILE_RENDER ? identity : 0, flags, &window)))
+		return MAP_FAILED;
 
-		if (with_errno(sim_device_mmap(kind == FILE_RENDER ? identity : 0, flags, &window)))
-			return MAP_FAILED;
-		fd = window.fd;
-		offset = (off_t)window.offset;
-	}
-	return NEXT(mmap)(address, size, protection, flags, fd, offset);
+	void *view = NEXT(mmap)(address, size, protection, flags, window.fd, (off_t)window.offset);
+
+	if (view == MAP_FAILED || protection != (PROT_READ | PROT_WRITE))
+		return view;
+	if (kind == FILE_RENDER)
+		sim_watch_view(view, size);
+	else if ((uint64_t)offset >> 62 == WINDOW_DOORBELLS)
+		sim_watch_doorbell(view, size);
+	return view;
 }
 EXPORT_WITH_64(mmap, hook_mmap);

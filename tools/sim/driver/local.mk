@@ -9,4 +9,5 @@ SIM_SOURCES += \
 	tools/sim/driver/process.c tools/sim/driver/process.h tools/sim/driver/queue.c \
 	tools/sim/driver/queue.h tools/sim/driver/registers.c tools/sim/driver/registers.h \
 	tools/sim/driver/render.c tools/sim/driver/render.h tools/sim/driver/scheduler.c \
-	tools/sim/driver/scheduler.h tools/sim/driver/settings.c tools/sim/driver/settings.h
+	tools/sim/driver/scheduler.h tools/sim/driver/settings.c tools/sim/driver/settings.h \
+	tools/sim/driver/host_watch.c tools/sim/driver/host_watch.h

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tools/sim/driver/address_space.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/scheduler.h"
 #include "tools/sim/driver/settings.h"
@@ -297,6 +298,7 @@ static int remove_mapping(struct sim_buffer *buffer)
 		sim_finding("the buffer at %#" PRIx64 " is unmapped before the fence of work that "
 			    "uses it",
 			    buffer->mapping.address);
+	sim_watch_forget(buffer->mapping.address);
 	sim_space_remove(buffer);
 	sim_shader_unmap(&buffer->mapping);
 	return 0;

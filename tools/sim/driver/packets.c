@@ -6,6 +6,7 @@
 #include "tools/sim/driver/access.h"
 #include "tools/sim/driver/address_space.h"
 #include "tools/sim/driver/events.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/scheduler.h"
 
@@ -63,13 +64,18 @@ static unsigned action_if(uint32_t word, int bit, enum sim_cache_action action)
 	return word >> bit & 1 ? action : 0;
 }
 
+static bool is_fence(uint32_t select)
+{
+	return BITS(select, 31, 29) == DATA_32 || BITS(select, 31, 29) == DATA_64;
+}
+
 static void write_data(struct sim_queue *queue, const struct sim_release *release)
 {
 	enum data_select select = BITS(release->select, 31, 29);
 	void *to = sim_access(queue, ACCESS_SIGNAL, "a fence", release->address,
 			      select == DATA_32 ? sizeof(uint32_t) : sizeof(uint64_t));
 
-	if (!to)
+	if (!to || (is_fence(release->select) && !sim_scheduler_check_written_back(queue)))
 		return;
 	sim_space_retire(release->epoch);
 	if (select == DATA_32)
@@ -114,6 +120,8 @@ static void release_mem(struct packet *packet)
 				 body[1]);
 		return;
 	}
+	if (is_fence(body[1]))
+		sim_watch_fence();
 	if (engine->release_count == END_OF_PIPE_DEPTH)
 		sim_engine_settle(packet->queue, engine);
 	engine->releases[engine->release_count++] = (struct sim_release){

@@ -9,6 +9,7 @@
 
 #include "tools/sim/driver/address_space.h"
 #include "tools/sim/driver/events.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/machine.h"
 #include "tools/sim/driver/scheduler.h"
 #include "tools/sim/driver/settings.h"
@@ -237,6 +238,7 @@ int sim_queue_destroy(const struct kfd_ioctl_destroy_queue_args *args)
 		link = &(*link)->next;
 	*link = queue->next;
 	sim_scheduler_forget(queue);
+	sim_watch_forget_doorbell();
 	count_references(queue, -1);
 	release(queue);
 	return 0;

@@ -7,6 +7,7 @@
 #include "tools/sim/driver/address_space.h"
 #include "tools/sim/driver/doorbell.h"
 #include "tools/sim/driver/events.h"
+#include "tools/sim/driver/host_watch.h"
 #include "tools/sim/driver/settings.h"
 
 #define SHORTEST_NAP_NS UINT64_C(50000)
@@ -82,6 +83,7 @@ void sim_scheduler_forget(const struct sim_queue *queue)
 static struct sim_result run_unlocked(struct sim_queue *queue, const struct sim_launch *launch)
 {
 	kernel_running = in_flight = true;
+	sim_watch_dispatch();
 	pthread_mutex_unlock(&sim_lock);
 
 	struct sim_result result = sim_shader_run(launch, &queue->stopped);
@@ -115,6 +117,13 @@ void sim_scheduler_drain(void)
 	if (in_flight)
 		sim_shader_drain();
 	in_flight = false;
+}
+
+bool sim_scheduler_check_written_back(struct sim_queue *queue)
+{
+	return !sim_policy() || !sim_shader_l2_is_dirty() ||
+	       sim_queue_reject(queue, "policy: a fence passes before L2 has written back what "
+				       "kernels wrote, so the host may read stale data");
 }
 
 /* A run of evictions, as under memory pressure, keeps the first work off the GPU. */

@@ -25,6 +25,9 @@ void sim_scheduler_launch(struct sim_queue *queue, const struct sim_launch *laun
 /* Waits for the dispatches in flight, if there are any. */
 void sim_scheduler_drain(void);
 
+/* For a fence or signal that is about to pass.  Returns false after a finding. */
+bool sim_scheduler_check_written_back(struct sim_queue *queue);
+
 /* Both stop all queues for good, and tell the client. */
 void sim_scheduler_fault(uint64_t address, bool on_write);
 void sim_scheduler_reset(void);

@@ -26,6 +26,7 @@
 	X(other_queues) \
 	X(foreign) \
 	X(leaks) \
+	X(watch_host) \
 	X(eintr) \
 	X(eagain) \
 	X(fail_call) \

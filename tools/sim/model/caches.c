@@ -116,8 +116,7 @@ uint64_t caches_access(struct wave *wave, const struct footprint *footprint)
 
 	if (arguments && cached && group->dispatch->warm)
 		return latency;
-	EACH_PIECE(piece, footprint)
-	{
+	EACH_PIECE (piece, footprint) {
 		uint64_t line = footprint->first_line + piece->line;
 
 		if (cached && hits_near(&group->near, &shadow->mapping, line))

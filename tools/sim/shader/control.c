@@ -80,6 +80,18 @@ static void run_hint(struct wave *wave, const struct insn *insn)
 	(void)wave, (void)insn;
 }
 
+static void run_gl0_inv(struct wave *wave, const struct insn *insn)
+{
+	(void)insn;
+	ordering_invalidate(wave, SIGHT_L0);
+}
+
+static void run_gl1_inv(struct wave *wave, const struct insn *insn)
+{
+	(void)insn;
+	ordering_invalidate(wave, SIGHT_GL1);
+}
+
 static void await_lgkm(struct wave *wave, unsigned left)
 {
 	waits_await(wave, QUEUE_LDS, left);
@@ -177,8 +189,8 @@ static const struct control_op {
 	{ "s_delay_alu", run_hint, "" },
 	{ "s_setprio", run_hint, "" },
 	{ "s_set_inst_prefetch_distance", run_hint, "" },
-	{ "buffer_gl0_inv", run_hint, "" },
-	{ "buffer_gl1_inv", run_hint, "" },
+	{ "buffer_gl0_inv", run_gl0_inv, "" },
+	{ "buffer_gl1_inv", run_gl1_inv, "" },
 };
 
 static void decode_operand(struct syntax *syntax, char letter)

@@ -5,7 +5,10 @@
 #include "tools/sim/model/parameters.h"
 #include "tools/sim/shader/disassembler.h"
 #include "tools/sim/shader/hazards.h"
+#include "tools/sim/shader/settings.h"
 #include "tools/sim/shader/wave.h"
+
+#define SPOILED_BITS 0x02400201 /* gross in an integer, an f32 and both halves of a pair */
 
 static int compare_name(const void *name, const void *row)
 {
@@ -134,18 +137,20 @@ struct operand implicit_result(struct syntax *syntax, unsigned reg, char type)
 	return note_result(syntax->insn, implicit(syntax, reg, type));
 }
 
-static void decode_text(struct insn *insn, const char *text, bool wave64)
+/* Returns whether the user has asked for this mnemonic to go wrong. */
+static bool decode_text(struct insn *insn, const char *text, bool wave64)
 {
 	static bool (*const families[])(struct syntax *) = {
 		decode_control, decode_salu,        decode_cross_lane, decode_wmma,
 		decode_global,  decode_scalar_load, decode_lds,        decode_valu,
 	};
 	struct syntax syntax = { .insn = insn, .wave64 = wave64 };
-	bool known = false;
+	const char *wrong = settings()->wrong_mnemonic;
+	bool known = false, parsed = syntax_parse(&syntax, text);
+	bool spoiled = wrong && !strcmp(wrong, syntax.mnemonic);
 
-	if (syntax_parse(&syntax, text))
-		for (size_t i = 0; i < COUNT_OF(families) && !known; i++)
-			known = families[i](&syntax);
+	for (size_t i = 0; parsed && i < COUNT_OF(families) && !known; i++)
+		known = families[i](&syntax);
 	if (!known)
 		refuse(&syntax, "the simulator does not know this instruction");
 	if (syntax.taken < syntax.operand_count)
@@ -153,6 +158,21 @@ static void decode_text(struct insn *insn, const char *text, bool wave64)
 	for (unsigned i = 0; i < syntax.modifier_count; i++)
 		if (!syntax.modifiers[i].understood)
 			refuse(&syntax, "the simulator does not know a modifier");
+	return spoiled;
+}
+
+static void run_wrong(struct wave *wave, const struct insn *insn)
+{
+	unsigned reg = insn->writes[0];
+
+	insn->run_right(wave, insn);
+	if (reg < REG_V0) {
+		wave->s[reg] ^= 1;
+		return;
+	}
+	EACH_HALF (wave)
+		EACH_BIT (l, active_lanes(wave))
+			vgpr(wave, reg)[l] ^= SPOILED_BITS;
 }
 
 static void run_refused(struct wave *wave, const struct insn *insn)
@@ -165,10 +185,14 @@ void decode(struct insn *insn, bool wave64)
 	insn->issue_ticks = ISSUE_TICKS;
 	if (disassemble(insn, wave64)) {
 		const char *second_half = strstr(insn->text, ":: ");
+		bool spoiled = decode_text(insn, insn->text, wave64);
 
-		decode_text(insn, insn->text, wave64);
 		if (second_half)
-			decode_text(insn, second_half + 3, wave64);
+			spoiled |= decode_text(insn, second_half + 3, wave64);
+		if (spoiled) {
+			insn->run_right = insn->run;
+			insn->run = run_wrong;
+		}
 	} else {
 		insn->refusal = "illegal instruction";
 	}

@@ -7,6 +7,7 @@
 #include "tools/sim/shader/group.h"
 #include "tools/sim/shader/memory.h"
 #include "tools/sim/shader/pool.h"
+#include "tools/sim/shader/races.h"
 #include "tools/sim/shader/rsrc.h"
 #include "tools/sim/shader/settings.h"
 
@@ -133,6 +134,7 @@ struct sim_result sim_shader_run(const struct sim_launch *launch, const _Atomic 
 		.user_sgprs = RSRC2_USER_SGPRS(launch->rsrc2),
 		.lds_bytes = RSRC2_LDS_BYTES(launch->rsrc2),
 		.flush_f32 = !RSRC1_DENORMALS_32(launch->rsrc1),
+		.check_races = settings()->races,
 		.group_count = (uint64_t)launch->groups[0] * launch->groups[1] * launch->groups[2],
 		.abandon = abandon,
 	};
@@ -156,6 +158,10 @@ void sim_shader_drain(void)
 {
 	caches_end_stage();
 	stage_end();
+	races_end_stage();
+	for (unsigned t = 0; t < settings()->threads; t++)
+		if (groups[t])
+			arena_empty(&groups[t]->arena);
 }
 
 void sim_shader_cache(unsigned actions)
@@ -164,6 +170,7 @@ void sim_shader_cache(unsigned actions)
 		code_invalidate();
 	if (actions & SIM_INVALIDATE_L2)
 		caches_empty();
+	races_note_cache_actions(actions);
 }
 
 double sim_shader_seconds(void)

@@ -7,8 +7,11 @@
 #include "tools/sim/shader/bits.h"
 #include "tools/sim/shader/decode.h"
 #include "tools/sim/shader/group.h"
+#include "tools/sim/shader/races.h"
 
 #define LANE_BYTES (4 * MAX_ACCESS_WORDS)
+
+static const lanes_t no_offsets;
 
 /* The shadow of the one mapping that has all these bytes and allows the access, or NULL. */
 INLINE struct shadow *find_range(struct wave *wave, uint64_t first, uint64_t bytes, bool write)
@@ -36,20 +39,22 @@ static uint8_t *view(const struct shadow *shadow, uint64_t address)
 	return shadow->mapping.bytes + (address - shadow->mapping.address);
 }
 
-/* Tells the time model of an access that is about to happen.  Returns its latency. */
+/* Tells the race checks and the time model of an access that is about to happen.  Returns its
+ * latency. */
 static uint64_t announce(struct wave *wave, struct shadow *shadow, uint64_t first,
 			 const uint32_t *offsets, unsigned bytes)
 {
 	struct footprint footprint =
 		footprint_find(&wave->group->shapes, shadow, first, offsets, bytes);
 
+	if (wave->group->dispatch->check_races)
+		races_check(wave, &footprint);
 	return caches_access(wave, &footprint);
 }
 
 /* The same for one range, which may span mappings.  Copies it too, if there is a buffer. */
 static uint64_t transfer(struct wave *wave, uint64_t address, uint8_t *buffer, unsigned bytes)
 {
-	static const lanes_t no_offsets;
 	bool write = wave->insn->access.kind != ACCESS_READ;
 	uint64_t latency = 0;
 
@@ -188,6 +193,25 @@ static uint64_t update(struct wave *wave, const struct access *access, struct pl
 	return latency;
 }
 
+/* Comes after the access, so that it finds the release of whatever value the wave has read. */
+static void acquire(struct wave *wave, const struct access *access, const struct places *places)
+{
+	EACH_BIT (l, places->shadow ? 1 : active_lanes(wave)) {
+		uint64_t first = places->shadow ? places->first : places->addresses[l];
+		struct shadow *shadow =
+			places->shadow ?: find_range(wave, first, access->bytes, false);
+
+		if (!shadow)
+			continue;
+
+		struct footprint footprint = footprint_find(
+			&wave->group->shapes, shadow, first,
+			places->shadow ? places->offsets : no_offsets, access->bytes);
+
+		races_acquire(wave, &footprint);
+	}
+}
+
 VECTORISED static void run_global(struct wave *wave, const struct insn *insn)
 {
 	const struct access *access = &insn->access;
@@ -204,6 +228,8 @@ VECTORISED static void run_global(struct wave *wave, const struct insn *insn)
 				 : access->kind == ACCESS_WRITE ? store(wave, access, &places)
 								: update(wave, access, &places);
 
+		if (access->coherent && wave->group->dispatch->check_races)
+			acquire(wave, access, &places);
 		latency = MAX(latency, ticks);
 		bytes += __builtin_popcount(active_lanes(wave)) * access->bytes;
 	}
@@ -241,6 +267,7 @@ bool decode_global(struct syntax *syntax)
 	syntax_flag(syntax, "slc"); /* these two only advise the caches */
 	syntax_flag(syntax, "dlc");
 	insn->run = run_global;
+	insn->traits = flat ? TRAIT_FLAT : 0;
 	insn->class = returns ? COUNT_LOAD : COUNT_STORE;
 	access->coherent = returns && glc;
 	access->offsets[0] = syntax_value(syntax, "offset", 0);

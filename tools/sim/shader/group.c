@@ -4,7 +4,6 @@
 
 #include "tools/sim/shader/bits.h"
 #include "tools/sim/shader/rsrc.h"
-#include "tools/sim/shader/settings.h"
 
 #define THREAD_ID_BITS 10
 
@@ -66,6 +65,7 @@ VECTORISED static void start_wave(struct wave *wave, struct group *group, unsign
 	wave->wave64 = dispatch->launch->wave64;
 	wave->flush_f32 = dispatch->flush_f32;
 	waits_reset(&wave->waits);
+	ordering_start_wave(wave);
 	forget_registers(wave, 0, SCALAR_REGS);
 	set_sgprs(wave);
 	set_threads(wave, size);
@@ -95,6 +95,7 @@ static bool take_turn(struct wave *wave)
 	wave_run(wave);
 	if (wave->status == WAVE_ENDED)
 		end_wave(wave);
+	ordering_arrive(wave);
 	return wave->status == WAVE_AT_BARRIER;
 }
 
@@ -104,10 +105,12 @@ static uint32_t pass_barrier(struct group *group, uint32_t waiting)
 	uint64_t last_arrival = 0;
 
 	lds_pass_barrier(&group->lds);
+	ordering_pass_barrier(group);
 	EACH_BIT (i, waiting)
 		last_arrival = MAX(last_arrival, group->waves[i].clock);
 	EACH_BIT (i, waiting) {
 		group->waves[i].clock = last_arrival;
+		ordering_resume(&group->waves[i]);
 		if (!take_turn(&group->waves[i]))
 			waiting &= ~(1u << i);
 	}
@@ -118,8 +121,10 @@ static void start_group(struct group *group, unsigned waves)
 {
 	group->cost = (struct group_cost){ 0 };
 	group->valu_ticks = group->transcendentals = group->scalars = 0;
-	lds_start_group(&group->lds, group->dispatch->lds_bytes, waves > 1 && settings()->races);
+	lds_start_group(&group->lds, group->dispatch->lds_bytes,
+			waves > 1 && group->dispatch->check_races);
 	caches_start_group(&group->near);
+	ordering_start_group(group);
 }
 
 static void end_group(struct group *group)

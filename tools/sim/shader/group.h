@@ -7,17 +7,15 @@
 #include "tools/sim/model/caches.h"
 #include "tools/sim/model/stage.h"
 #include "tools/sim/shader.h"
+#include "tools/sim/shader/memory.h"
 #include "tools/sim/shader/symbols.h"
 #include "tools/sim/shader/wave.h"
-
-#define MAX_GROUP_THREADS 1024
-#define MAX_GROUP_WAVES (MAX_GROUP_THREADS / LANES)
 
 struct dispatch {
 	const struct sim_launch *launch;
 	struct symbol kernel;
 	unsigned vgprs, user_sgprs, lds_bytes;
-	bool flush_f32;
+	bool flush_f32, check_races;
 	uint64_t group_count;
 	struct occupancy occupancy;
 	bool warm; /* an earlier round has left the arguments in every scalar cache */
@@ -34,6 +32,8 @@ struct group {
 	struct group_cost cost;
 	uint64_t valu_ticks, transcendentals, scalars; /* each has a unit of its own in a SIMD */
 	struct recent_shadows shadows;
+	struct group_order order;
+	struct arena arena; /* for the race checks, until the stage ends */
 	struct near_cache near;
 	struct shapes shapes;
 	const struct code *code;
@@ -52,6 +52,7 @@ struct code_place {
 };
 
 /* The function and the offset in it. */
+struct code_place place_of(uint64_t address, uint64_t entry);
 struct code_place code_place(const struct dispatch *dispatch, const struct insn *insn);
 
 #endif

@@ -133,6 +133,7 @@ enum trait {
 	TRAIT_MAD64 = 1 << 6,
 	TRAIT_LDS_ACCESS = 1 << 7,
 	TRAIT_CROSSES_LANES = 1 << 8,
+	TRAIT_FLAT = 1 << 9,
 };
 
 #define MAX_READS 28
@@ -160,6 +161,8 @@ struct insn {
 	};
 	struct route route;
 	uint32_t encoding[3]; /* and what follows a shorter one */
+	void (*run_right)(struct wave *wave,
+			  const struct insn *insn); /* if run spoils its result */
 	const char *refusal; /* why it cannot run */
 	char text[200];
 };

@@ -12,14 +12,15 @@ SIM_SOURCES += \
 	tools/sim/shader/insn.h tools/sim/shader/lanes.h tools/sim/shader/lds.c \
 	tools/sim/shader/lds.h tools/sim/shader/memory.c tools/sim/shader/memory.h \
 	tools/sim/shader/ops.h tools/sim/shader/ops_float.c tools/sim/shader/ops_integer.c \
-	tools/sim/shader/pool.c tools/sim/shader/pool.h tools/sim/shader/registers.c \
-	tools/sim/shader/report.c tools/sim/shader/rsrc.h tools/sim/shader/salu.c \
-	tools/sim/shader/settings.c tools/sim/shader/settings.h tools/sim/shader/shadow.c \
-	tools/sim/shader/shadow.h tools/sim/shader/symbols.c tools/sim/shader/symbols.h \
-	tools/sim/shader/syntax.c tools/sim/shader/syntax.h tools/sim/shader/valu.c \
-	tools/sim/shader/valu.h tools/sim/shader/valu_decode.c tools/sim/shader/waits.c \
-	tools/sim/shader/waits.h tools/sim/shader/wave.c tools/sim/shader/wave.h \
-	tools/sim/shader/wmma.c
+	tools/sim/shader/ordering.c tools/sim/shader/ordering.h tools/sim/shader/pool.c \
+	tools/sim/shader/pool.h tools/sim/shader/races.c tools/sim/shader/races.h \
+	tools/sim/shader/registers.c tools/sim/shader/report.c tools/sim/shader/rsrc.h \
+	tools/sim/shader/salu.c tools/sim/shader/settings.c tools/sim/shader/settings.h \
+	tools/sim/shader/shadow.c tools/sim/shader/shadow.h tools/sim/shader/symbols.c \
+	tools/sim/shader/symbols.h tools/sim/shader/syntax.c tools/sim/shader/syntax.h \
+	tools/sim/shader/valu.c tools/sim/shader/valu.h tools/sim/shader/valu_decode.c \
+	tools/sim/shader/waits.c tools/sim/shader/waits.h tools/sim/shader/wave.c \
+	tools/sim/shader/wave.h tools/sim/shader/wmma.c
 
 # Unoptimised or sanitised, the shader cores are ten times too slow for the tests.
 SHADER_CFLAGS = -O2 -fno-sanitize=all -fopenmp-simd -fno-math-errno -fno-trapping-math \

@@ -34,3 +34,24 @@ void *reserve(void *array, size_t *capacity, size_t count, size_t size)
 	*capacity = 2 * count;
 	return checked(reallocarray(array, *capacity, size));
 }
+
+struct arena_block {
+	struct arena_block *next;
+	_Alignas(64) char bytes[(1 << 20) - 64];
+};
+
+void arena_grow(struct arena *arena)
+{
+	struct arena_block **link = arena->current ? &arena->current->next : &arena->first;
+
+	if (!*link)
+		*link = allocate_pages(sizeof(**link));
+	arena->current = *link;
+	arena->next = arena->current->bytes;
+	arena->end = arena->next + sizeof(arena->current->bytes);
+}
+
+void arena_empty(struct arena *arena)
+{
+	*arena = (struct arena){ .first = arena->first };
+}

@@ -7,15 +7,19 @@
 #include "tools/sim/finding.h"
 #include "tools/sim/shader/group.h"
 
-struct code_place code_place(const struct dispatch *dispatch, const struct insn *insn)
+struct code_place place_of(uint64_t address, uint64_t entry)
 {
-	uint64_t address = insn ? insn->address : dispatch->launch->entry;
-	struct symbol function = symbol_at(address, dispatch->launch->entry);
+	struct symbol function = symbol_at(address, entry);
 	struct code_place place;
 
 	snprintf(place.text, sizeof(place.text), "%s+0x%" PRIx64, function.name,
 		 address - function.address);
 	return place;
+}
+
+struct code_place code_place(const struct dispatch *dispatch, const struct insn *insn)
+{
+	return place_of(insn ? insn->address : dispatch->launch->entry, dispatch->launch->entry);
 }
 
 /* Only the first to stop a dispatch reports. */

@@ -9,6 +9,7 @@
 
 struct settings {
 	bool races;
+	const char *wrong_mnemonic;
 	uint64_t seed;
 	unsigned threads;
 };

@@ -7,6 +7,7 @@
 #include "tools/sim/model/parameters.h"
 #include "tools/sim/shader/lanes.h"
 #include "tools/sim/shader/memory.h"
+#include "tools/sim/shader/races.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shadow *shadows;
@@ -27,6 +28,7 @@ static struct shadow *create(const struct sim_mapping *mapping)
 
 	shadow->mapping = *mapping;
 	shadow->stamps = allocate_pages(lines * sizeof(*shadow->stamps));
+	shadow->records = allocate_pages(lines * sizeof(*shadow->records));
 	return shadow;
 }
 
@@ -54,5 +56,6 @@ void shadow_forget(const struct sim_mapping *mapping)
 		return;
 	*link = shadow->next;
 	munmap(shadow->stamps, lines * sizeof(*shadow->stamps));
+	munmap(shadow->records, lines * sizeof(*shadow->records));
 	free(shadow);
 }

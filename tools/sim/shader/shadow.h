@@ -7,6 +7,7 @@
 struct shadow {
 	struct sim_mapping mapping;
 	_Atomic uint64_t *stamps; /* see model/caches.c */
+	struct line_record *records;
 	struct shadow *next;
 };
 

@@ -43,6 +43,8 @@ void waits_issue(struct wave *wave, enum queue queue, uint64_t latency, uint32_t
 
 	waits->requests[queue][serial % QUEUE_SLOTS] =
 		(struct request){ insn, wave->clock + latency, bytes };
+	if (insn->traits & TRAIT_FLAT)
+		waits->last_flat[queue] = serial + 1;
 	waits->load_bytes += bytes;
 	if (waits->load_bytes > waits->peak_load_bytes)
 		waits->peak_load_bytes = waits->load_bytes;
@@ -50,9 +52,15 @@ void waits_issue(struct wave *wave, enum queue queue, uint64_t latency, uint32_t
 		wave->state[insn->writes[i]].ready = tag(queue, serial);
 }
 
+/* Else only a wait for zero proves anything. */
+static bool keeps_order(const struct waits *waits, enum queue queue)
+{
+	return queue != QUEUE_SCALAR && waits->last_flat[queue] <= waits->retired[queue];
+}
+
 void waits_await(struct wave *wave, enum queue queue, unsigned left)
 {
-	if (queue == QUEUE_SCALAR && left)
+	if (left && !keeps_order(&wave->waits, queue))
 		return;
 	while (outstanding(&wave->waits, queue) > left)
 		retire(wave, queue);
@@ -68,7 +76,8 @@ static void check_register(struct wave *wave, unsigned reg, const char *verb, in
 		return;
 
 	const struct insn *load = wave->waits.requests[queue][serial % QUEUE_SLOTS].insn;
-	unsigned later = queue == QUEUE_SCALAR ? 0 : wave->waits.issued[queue] - serial - 1;
+	unsigned later =
+		keeps_order(&wave->waits, queue) ? wave->waits.issued[queue] - serial - 1 : 0;
 
 	wave_fail(wave,
 		  "unwaited load: %s %s, which `%s` at %s may not have delivered; needs %s(%u)",

@@ -28,6 +28,7 @@ struct request {
 
 struct waits {
 	uint64_t issued[QUEUES], retired[QUEUES];
+	uint64_t last_flat[QUEUES]; /* as a count issued */
 	uint32_t load_bytes, peak_load_bytes; /* in flight */
 	struct request requests[QUEUES][QUEUE_SLOTS];
 };

@@ -6,6 +6,7 @@
 #include "tools/sim/shader/code.h"
 #include "tools/sim/shader/hazards.h"
 #include "tools/sim/shader/lds.h"
+#include "tools/sim/shader/ordering.h"
 #include "tools/sim/shader/waits.h"
 
 struct group;
@@ -41,6 +42,7 @@ struct wave {
 	uint32_t s[SCALAR_REGS];
 	struct reg_state state[ALL_REGS];
 	struct waits waits;
+	struct wave_order order;
 	struct lds_request lds_requests[QUEUE_SLOTS];
 	const struct insn *origin[ALL_REGS]; /* that first read something undefined */
 	lanes_t v[2 * MAX_VGPRS];

@@ -1,0 +1,85 @@
+"""Small kernels that come in two variants: one with a planted fault, and a near miss.
+
+In a kernel's text, <<x|y>> is x in the first and y in the second, and a semicolon ends a line.
+It starts with the buffer in s[4:5], A and B in s6 and s7, its group in sGroup, and the thread's
+number in v0 and four times that in v1.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from bench import assert_clean, compile_code, findings, launch, step
+
+FRAME = """
+.text
+.globl {name}
+.type {name}, @function
+.p2align 8
+{name}:
+s_load_b128 s[4:7], s[0:1]
+v_lshlrev_b32 v1, 2, v0
+s_waitcnt lgkmcnt(0)
+{body}
+s_endpgm
+.size {name}, . - {name}
+.rodata
+.p2align 6
+.amdhsa_kernel {name}
+.amdhsa_next_free_vgpr {vgprs}
+.amdhsa_next_free_sgpr 32
+.amdhsa_group_segment_fixed_size 512
+.amdhsa_wavefront_size32 1
+.amdhsa_user_sgpr_kernarg_segment_ptr 1
+.amdhsa_user_sgpr_count {user_sgprs}
+.amdhsa_workgroup_processor_mode {wgp_mode}
+.end_amdhsa_kernel
+"""
+
+
+@dataclass
+class Rule:
+    finding: str
+    body: str
+    steps: list = field(default_factory=lambda: [step("{}")])
+    chip: str = "gfx1151"
+    options: str = ""
+    vgprs: str = "32"
+    user_sgprs: str = "15"
+    wgp_mode: str = "1"
+
+
+def choose(text, planted):
+    return re.sub(r"<<(.*?)\|(.*?)>>", r"\1" if planted else r"\2", text, flags=re.DOTALL)
+
+
+class Rules:
+    def __init__(self, rules, folder):
+        self.rules = rules
+        texts = [
+            choose(FRAME.format(name=self.kernel(name, planted), **vars(rule)), planted)
+            for name, rule in rules.items()
+            for planted in (True, False)
+        ]
+        source = folder / "rules.s"
+        source.write_text("".join(texts).replace(";", "\n").replace("sGroup", "s15"))
+        self.code = compile_code(folder / "rules.co", source)
+
+    @staticmethod
+    def kernel(name, planted):
+        return f"{name}_{'planted' if planted else 'near_miss'}"
+
+    def run(self, name, planted, **settings):
+        rule = self.rules[name]
+        steps = [choose(text, planted).format(self.kernel(name, planted)) for text in rule.steps]
+        options = choose(rule.options, planted).split()
+        chip = choose(rule.chip, planted)
+        return launch(self.code, *steps, chip=chip, options=options, **settings)
+
+    def check_planted(self, name, **settings):
+        result = self.run(name, True, **settings)
+        assert result.returncode and len(findings(result)) == 1, result.stderr
+        assert re.search(self.rules[name].finding, findings(result)[0]), result.stderr
+        assert findings(result)[0].startswith(f"hrx-sim: kernel {name}_planted")
+
+    def check_near_miss(self, name, **settings):
+        assert_clean(self.run(name, False, **settings))
