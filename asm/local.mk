@@ -7,6 +7,7 @@ GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)
 GPU_OBJECTS = asm/activations.gpu.o asm/copy.gpu.o asm/matvec.gpu.o $(FORMATS:%=asm/formats/%.gpu.o)
+GPU_OBJECTS += asm/glu.gpu.o asm/norm.gpu.o asm/rope_cache.gpu.o
 GPU_OBJECTS += asm/attention/attention.gpu.o
 GPU_OBJECTS += asm/delta_net.gpu.o asm/router.gpu.o
 

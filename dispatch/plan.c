@@ -82,6 +82,12 @@ void launch_writes(struct launch *launch, struct range range)
 	list_range(launch->writes, LAUNCH_WRITES, range);
 }
 
+uint64_t launch_source(struct launch *launch, const struct tensor *tensor)
+{
+	launch_reads(launch, tensor_range(tensor));
+	return tensor->address;
+}
+
 static bool make_room(struct plan *plan, size_t args_bytes)
 {
 	if (plan->count == plan->capacity) {
@@ -143,6 +149,10 @@ void plan_launch(struct plan *plan, const struct launch *launch)
 		return;
 	if (groups[0] > UINT32_MAX / launch->threads || (groups[1] | groups[2]) > INT32_MAX)
 		plan->error = kfd_explain(-ERANGE, "the grid of %s is too large", launch->kernel);
+	if (ranges_meet((struct range){ UNWRITTEN_ADDRESS, UINT64_MAX }, launch->reads,
+			LAUNCH_READS))
+		plan->error = kfd_explain(-EFAULT, "%s reads a result that a fusion left unwritten",
+					  launch->kernel);
 
 	const struct kfd_kernel *kernel = find_kernel(plan, launch->kernel);
 

@@ -10,6 +10,9 @@
 #define LAUNCH_WRITES 6
 #define PLAN_RANGES 64
 
+/* The address of a result that exists only in another form.  A launch that reads it is an error. */
+#define UNWRITTEN_ADDRESS (UINT64_C(1) << 62)
+
 struct launch {
 	const char *kernel;
 	const void *args;
@@ -88,6 +91,9 @@ void plan_launch(struct plan *plan, const struct launch *launch);
 /* For a launch whose ranges are not a fixed list.  An empty range takes no place. */
 void launch_reads(struct launch *launch, struct range range);
 void launch_writes(struct launch *launch, struct range range);
+
+/* Lists a tensor among the reads, and returns its address: 0 if it is absent. */
+uint64_t launch_source(struct launch *launch, const struct tensor *tensor);
 
 /* Memory until the end of this node, aligned to 256. */
 struct range plan_temporary(struct plan *plan, uint64_t bytes);

@@ -118,12 +118,23 @@ void group_add(struct group *group, struct node *node, enum role role)
 		group->count++;
 }
 
-/* Whether range meets one of the sources that reader gets from outside the group. */
-static bool meets_input(const struct group *group, const struct node *reader, struct range range)
+static bool lies_exactly_on(const struct tensor *a, const struct tensor *b)
 {
-	for (size_t i = 0; i < reader->op->sources; i++)
-		if (ranges_overlap(range, tensor_range(&reader->src[i])) &&
-		    !find_member(group, reader->src[i].producer))
+	return a->address == b->address && a->format == b->format && same_shape(a, b) &&
+	       is_packed(a) && is_packed(b);
+}
+
+/* Whether a result meets one of the sources that reader gets from outside the group. */
+static bool meets_input(const struct group *group, const struct node *reader,
+			const struct tensor *result, bool in_place)
+{
+	struct range range = tensor_range(result);
+
+	for (const struct tensor *source = reader->src; source < reader->src + reader->op->sources;
+	     source++)
+		if (ranges_overlap(range, tensor_range(source)) &&
+		    !find_member(group, source->producer) &&
+		    !(in_place && lies_exactly_on(result, source)))
 			return true;
 	return false;
 }
@@ -156,8 +167,8 @@ static const char *check_overtaking(const struct plan *plan, const struct group 
 
 		if (changes_input(&step->node, member->node))
 			return "one of its sources is computed later";
-		*in_the_way |=
-			ranges_overlap(result, written) || meets_input(group, &step->node, result);
+		*in_the_way |= ranges_overlap(result, written) ||
+			       meets_input(group, &step->node, &member->node->out, false);
 	}
 	return NULL;
 }
@@ -170,7 +181,8 @@ static bool collides_in_launch(const struct group *group, const struct member *m
 	     other++) {
 		if (other == member)
 			continue;
-		if (member->role != ROLE_STATE && meets_input(group, other->node, result))
+		if (member->role != ROLE_STATE &&
+		    meets_input(group, other->node, &member->node->out, group->in_place))
 			return true;
 		/* Of two results, the internal one can give way. */
 		if (other->role != ROLE_INNER &&
@@ -212,16 +224,22 @@ static const char *check_member(const struct plan *plan, const struct group *gro
 		       : NULL;
 }
 
-static void move_to_arena(struct plan *plan, struct node *node)
+void move_result(const struct plan *plan, struct node *node, uint64_t address)
 {
-	struct range old = tensor_range(&node->out);
-	uint64_t shift = plan_companion(plan, &node->out, old.end - old.start).start - old.start;
+	uint64_t shift = address - node->out.address;
 
 	node->out.address += shift;
 	for (struct node *reader = NULL; (reader = next_reader(plan, node, reader));)
 		for (size_t i = 0; i < reader->op->sources; i++)
 			if (reader->src[i].producer == number_of(node))
 				reader->src[i].address += shift;
+}
+
+static void move_to_arena(struct plan *plan, struct node *node)
+{
+	struct range old = tensor_range(&node->out);
+
+	move_result(plan, node, plan_companion(plan, &node->out, old.end - old.start).start);
 }
 
 const char *group_claim(struct plan *plan, const struct group *group)

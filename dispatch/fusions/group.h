@@ -26,6 +26,7 @@ struct group {
 		enum role role;
 	} members[GROUP_NODES];
 	size_t count;
+	bool in_place; /* each result may lie exactly on any input of its shape */
 };
 
 /* Adds a node, or changes its role.  NULL is ignored. */
@@ -42,6 +43,9 @@ const char *group_claim(struct plan *plan, const struct group *group);
 
 /* Plans a later node now, unfused, if that is safe: for a group that needs its result. */
 bool run_early(struct plan *plan, struct node *node);
+
+/* Gives an internal result another address, for all its readers. */
+void move_result(const struct plan *plan, struct node *node, uint64_t address);
 
 /* The node that writes a source, unless it is outside the graph or already planned. */
 struct node *pending_producer(const struct plan *plan, const struct tensor *source);

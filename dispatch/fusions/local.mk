@@ -7,3 +7,7 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/fusions/readers.c dispatch/fusions/readers.h \
 	dispatch/fusions/router.c \
 	dispatch/fusions/slot_sum.c dispatch/fusions/slot_sum.h
+dispatch_libdispatch_a_SOURCES += \
+	dispatch/fusions/attention_out.c dispatch/fusions/glu.c dispatch/fusions/hoist.c \
+	dispatch/fusions/norm.c dispatch/fusions/pieces.c dispatch/fusions/pieces.h \
+	dispatch/fusions/rope_cache.c

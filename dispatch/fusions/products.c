@@ -49,11 +49,6 @@ static struct matvec matvec_of(struct biased biased, const struct node *result)
 	return matvec;
 }
 
-static bool same_activations(const struct node *a, const struct node *b)
-{
-	return a->op == b->op && !memcmp(&a->src[1], &b->src[1], 2 * sizeof(struct tensor));
-}
-
 static bool can_start(const struct node *node)
 {
 	return is_small_product(node) && is_packed_f32(&node->out);

@@ -3,14 +3,20 @@
 #include "asm/matvec.h"
 #include "dispatch/fusions/group.h"
 
+static bool find_product(const struct node *node, struct product *product)
+{
+	if ((!node_is(node, OP_MUL_MAT) && !node_is(node, OP_MUL_MAT_ID)) ||
+	    !tensor_elements(&node->out))
+		return false;
+	*product = product_of(node);
+	return !product_refusal(product);
+}
+
 bool is_small_product(const struct node *node)
 {
-	if (!node_is(node, OP_MUL_MAT) && !node_is(node, OP_MUL_MAT_ID))
-		return false;
+	struct product product;
 
-	const struct product product = product_of(node);
-
-	if (!tensor_elements(&node->out) || product_refusal(&product))
+	if (!find_product(node, &product))
 		return false;
 	if (product.ids.format)
 		return !product_is_large(&product);
@@ -18,23 +24,54 @@ bool is_small_product(const struct node *node)
 	       product.out.ne[1] <= MATVEC_MAX_TOKENS;
 }
 
+bool is_large_product(const struct node *node)
+{
+	struct product product;
+
+	return find_product(node, &product) && product_is_large(&product);
+}
+
+bool same_activations(const struct node *a, const struct node *b)
+{
+	return a->op == b->op && !memcmp(&a->src[1], &b->src[1], 2 * sizeof(struct tensor));
+}
+
+static bool reads_rows(const struct plan *plan, const struct node *reader, const struct node *node,
+		       uint64_t values)
+{
+	return other_source(reader, node) == &reader->src[0] && reader->src[1].ne[0] == values &&
+	       is_whole_result(plan, &reader->src[1]);
+}
+
 static bool multiplies_rows(const struct plan *plan, const struct node *reader,
 			    const struct node *node, uint64_t values)
 {
-	return is_small_product(reader) && other_source(reader, node) == &reader->src[0] &&
-	       reader->src[1].ne[0] == values && is_whole_result(plan, &reader->src[1]);
+	return is_small_product(reader) && reads_rows(plan, reader, node, values);
+}
+
+const struct node *find_tile_reader(const struct plan *plan, const struct node *node,
+				    uint64_t values)
+{
+	const struct node *reader = NULL;
+
+	while ((reader = next_reader(plan, node, reader)))
+		if (multiplies_rows(plan, reader, node, values) &&
+		    format_is_quantized(reader->src[0].format))
+			break;
+	return reader;
 }
 
 struct activations tiles_for_readers(struct plan *plan, const struct node *node, uint64_t values)
 {
-	for (const struct node *reader = NULL; (reader = next_reader(plan, node, reader));) {
-		struct tensor x = reader->src[1];
+	const struct node *reader = find_tile_reader(plan, node, values);
 
-		if (multiplies_rows(plan, reader, node, values) &&
-		    format_is_quantized(reader->src[0].format) && fold_rows(&x))
-			return reserve_tiles(plan, &x);
-	}
-	return (struct activations){ 0 };
+	if (!reader)
+		return (struct activations){ 0 };
+
+	struct tensor x = reader->src[1];
+
+	fold_rows(&x);
+	return reserve_tiles(plan, &x);
 }
 
 bool only_matvecs_read(const struct plan *plan, const struct node *node)
@@ -44,4 +81,64 @@ bool only_matvecs_read(const struct plan *plan, const struct node *node)
 		    (node_is(reader, OP_MUL_MAT_ID) && reader->src[1].ne[1] > 1))
 			return false;
 	return node->internal;
+}
+
+static bool runs_next(const struct plan *plan, const struct node *node)
+{
+	size_t number = plan->now;
+
+	while (plan_step(plan, number)->planned)
+		number++;
+	return number == node->out.producer;
+}
+
+/* Experts' fragments depend on the latest routing, so nothing may run in between. */
+static bool reads_fragments(const struct plan *plan, const struct node *reader,
+			    const struct node *node)
+{
+	if (!is_large_product(reader) || !reads_rows(plan, reader, node, node->out.ne[0]))
+		return false;
+	if (node_is(reader, OP_MUL_MAT_ID))
+		return reader->src[1].ne[1] == reader->src[2].ne[0] && runs_next(plan, reader);
+
+	const struct tensor x = product_of(reader).x;
+
+	return tensor_rows(&x) == x.ne[1];
+}
+
+static bool reads_bf16(const struct node *reader)
+{
+	return reader->src[0].format == &format_bf16;
+}
+
+struct packing fragments_for_readers(struct plan *plan, struct node *node)
+{
+	const struct node *chosen = NULL;
+	bool all_agree = true;
+
+	for (const struct node *reader = NULL; (reader = next_reader(plan, node, reader));) {
+		bool packs = reads_fragments(plan, reader, node);
+
+		if (packs && !chosen)
+			chosen = reader;
+		all_agree &= packs && same_activations(reader, chosen) &&
+			     reads_bf16(reader) == reads_bf16(chosen);
+	}
+	if (!chosen)
+		return (struct packing){ 0 };
+
+	struct packing packing = { .as_bf16 = reads_bf16(chosen),
+				   .is_only_form = all_agree && node->internal };
+
+	if (packing.is_only_form)
+		move_result(plan, node, UNWRITTEN_ADDRESS);
+
+	const struct product product = product_of(chosen);
+	bool experts = product.ids.format;
+
+	if (experts)
+		packing.routing = route_by_expert(plan, &product.ids, product.weights.ne[2]);
+	packing.fragments = reserve_fragments(plan, &product.x, experts ? &packing.routing : NULL,
+					      packing.as_bf16);
+	return packing;
 }

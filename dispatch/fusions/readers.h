@@ -1,11 +1,22 @@
-/* What a fused kernel can do for the matvecs that read its result. */
+/* What a fused kernel can do for the products that read its result. */
 #ifndef DISPATCH_FUSIONS_READERS_H
 #define DISPATCH_FUSIONS_READERS_H
 
+#include "dispatch/ops/experts.h"
 #include "dispatch/ops/products.h"
 
 /* Whether a node is a product that one pass of matvec takes, at most eight tokens wide. */
 bool is_small_product(const struct node *node);
+
+/* Whether a node is a product that goes to WMMA. */
+bool is_large_product(const struct node *node);
+
+/* Whether two products have the same op, activations and experts. */
+bool same_activations(const struct node *a, const struct node *b);
+
+/* The first reader that wants the tiles of tiles_for_readers, or NULL. */
+const struct node *find_tile_reader(const struct plan *plan, const struct node *node,
+				    uint64_t values);
 
 /*
  * After group_claim: the tiles that later matvecs will read of a result, which the caller's launch
@@ -16,5 +27,16 @@ struct activations tiles_for_readers(struct plan *plan, const struct node *node,
 
 /* Whether only matvecs read the result, row by row, so that its norm can be deferred to them. */
 bool only_matvecs_read(const struct plan *plan, const struct node *node);
+
+struct packing {
+	struct activations fragments; /* with an empty range if no reader wants any */
+	struct routing routing; /* zero unless they are in experts' order */
+	bool as_bf16;
+	bool is_only_form; /* nothing needs the f32 result, which has moved to UNWRITTEN_ADDRESS */
+};
+
+/* Like tiles_for_readers, for the fragments of a result's rows.  It may launch the experts' sort.
+ */
+struct packing fragments_for_readers(struct plan *plan, struct node *node);
 
 #endif

@@ -202,15 +202,21 @@ static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks
 	return best;
 }
 
+const char *attention_refusal(const struct node *node, const struct attention_options *options)
+{
+	const char *refusal =
+		find_head(node) ? check_sources(node) : "its head size is not supported";
+
+	return refusal ? refusal : check_options(options, &node->out);
+}
+
 const char *launch_attention(struct plan *plan, const struct node *node,
 			     const struct attention_options *options)
 {
 	const struct head *head = find_head(node);
 	const struct tensor *out = &node->out, *gate = &options->gate;
-	const char *refusal = head ? check_sources(node) : "its head size is not supported";
+	const char *refusal = attention_refusal(node, options);
 
-	if (!refusal)
-		refusal = check_options(options, out);
 	if (refusal)
 		return refusal;
 

@@ -16,6 +16,9 @@ struct attention_options {
 	struct range tiles;
 };
 
+/* NULL if launch_attention will take them, else the reason. */
+const char *attention_refusal(const struct node *node, const struct attention_options *options);
+
 /*
  * Adds one launch, which writes node->out, and returns NULL; or returns why it cannot, as a
  * lowering does.  node->out may lie exactly on the gate, but on no other source.

@@ -23,7 +23,7 @@ dispatch_libdispatch_a_SOURCES += \
 	dispatch/ops/grid.c dispatch/ops/grid.h \
 	dispatch/ops/map.c \
 	dispatch/ops/quantize.h dispatch/ops/quantize_part.h \
-	dispatch/ops/rope.c dispatch/ops/rope_args.h \
+	dispatch/ops/rope.c dispatch/ops/rope.h dispatch/ops/rope_args.h \
 	dispatch/ops/rows.c dispatch/ops/rows_args.h \
 	dispatch/ops/scan.c dispatch/ops/scan.h dispatch/ops/scan_args.h \
 	dispatch/ops/sort.c dispatch/ops/sort_args.h \

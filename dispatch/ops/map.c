@@ -40,8 +40,7 @@ const char *lower_map(struct plan *plan, const struct node *node)
 	return launch_map(plan, node, &walk);
 }
 
-/* With one source, the gate and the value are the halves of each row. */
-const char *lower_glu(struct plan *plan, const struct node *node)
+struct node split_glu(const struct node *node)
 {
 	struct node split = *node;
 
@@ -51,6 +50,13 @@ const char *lower_glu(struct plan *plan, const struct node *node)
 		split.src[!node->params[GLU_SWAPPED]].address +=
 			split.src[0].ne[0] * split.src[0].nb[0];
 	}
+	return split;
+}
+
+const char *lower_glu(struct plan *plan, const struct node *node)
+{
+	const struct node split = split_glu(node);
+
 	return lower_map(plan, &split);
 }
 

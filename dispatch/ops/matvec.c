@@ -80,12 +80,6 @@ static struct term_args describe_term(struct builder *builder, const struct tens
 	};
 }
 
-static uint64_t read_address(struct builder *builder, const struct tensor *tensor)
-{
-	launch_reads(&builder->launch, tensor_range(tensor));
-	return tensor->address;
-}
-
 static struct finish_args describe_finish(struct builder *builder, const struct matvec *matvec)
 {
 	const struct tensor *x = &matvec->product.x, *out = &matvec->product.out;
@@ -101,11 +95,11 @@ static struct finish_args describe_finish(struct builder *builder, const struct 
 		.out = out->address,
 		.out_batch_bytes = out->nb[2],
 		.x_squares = norm.squares.start,
-		.bias = read_address(builder, &matvec->bias),
-		.second_bias = read_address(builder, &matvec->up_bias),
-		.shares = read_address(builder, &matvec->shares),
-		.residual = read_address(builder, &matvec->residual),
-		.gains = read_address(builder, &matvec->gains),
+		.bias = launch_source(&builder->launch, &matvec->bias),
+		.second_bias = launch_source(&builder->launch, &matvec->up_bias),
+		.shares = launch_source(&builder->launch, &matvec->shares),
+		.residual = launch_source(&builder->launch, &matvec->residual),
+		.gains = launch_source(&builder->launch, &matvec->gains),
 		.scaled = matvec->scaled.address,
 		.squares = matvec->squares.start,
 		.tiles = matvec->tiles.range.start,
@@ -156,7 +150,7 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 
 	segment->matvec = (struct matvec_args){
 		.body = plan_function(builder->plan, bodies[log2_up(builder->width)]),
-		.ids = read_address(builder, ids),
+		.ids = launch_source(&builder->launch, ids),
 		.groups = count_groups(builder, weights->ne[1], staged_bytes),
 		.rows = weights->ne[1],
 		.values = weights->ne[0],

@@ -1,7 +1,8 @@
+#include "dispatch/ops/rope.h"
+
 #include <math.h>
 
 #include "dispatch/ops/grid.h"
-#include "dispatch/ops/rope_args.h"
 
 enum parameter {
 	DIMENSIONS = 1,
@@ -55,13 +56,15 @@ static bool set_sections(struct rope_args *args, const struct node *node)
 	return sum && sum <= node->out.ne[0];
 }
 
-const char *lower_rope(struct plan *plan, const struct node *node)
+const char *describe_rope(const struct node *node, struct rope_args *args)
 {
 	const struct tensor *x = &node->src[0], *positions = &node->src[1],
 			    *factors = &node->src[2];
 	const struct tensor *out = &node->out;
 	uint32_t mode = node->params[MODE], dimensions = node->params[DIMENSIONS];
-	struct rope_args args = {
+	bool sectioned = mode == ROPE_SECTIONS || mode == ROPE_VISION || mode == ROPE_INTERLEAVED;
+
+	*args = (struct rope_args){
 		.out = view_of(out),
 		.x = view_of(x),
 		.positions = positions->address,
@@ -70,31 +73,40 @@ const char *lower_rope(struct plan *plan, const struct node *node)
 		.first = node->params[FIRST_DIMENSION],
 		.pairs = mode == ROPE_VISION ? dimensions : dimensions / 2,
 	};
-	struct launch launch = launch_of(node, "rope", &args, sizeof(args));
-	bool sectioned = mode == ROPE_SECTIONS || mode == ROPE_VISION || mode == ROPE_INTERLEAVED;
-
-	if (sectioned ? !set_sections(&args, node) : mode != ROPE_ADJACENT && mode != ROPE_HALVES)
+	if (sectioned ? !set_sections(args, node) : mode != ROPE_ADJACENT && mode != ROPE_HALVES)
 		return "its mode is not understood";
 	if (!holds_floats(x) || !holds_floats(out) || positions->format != &format_i32 ||
 	    (factors->format && !holds_f32(factors)))
 		return REFUSE_TYPES;
-	if (!same_shape(x, out) || (x->ne[0] | dimensions | args.first) % 2 ||
-	    args.first + 2 * (uint64_t)args.pairs > x->ne[0] ||
+	if (!same_shape(x, out) || (x->ne[0] | dimensions | args->first) % 2 ||
+	    args->first + 2 * (uint64_t)args->pairs > x->ne[0] ||
 	    positions->ne[0] < x->ne[2] * (sectioned ? ROPE_AXES : 1) ||
-	    (factors->format && factors->ne[0] < args.pairs))
+	    (factors->format && factors->ne[0] < args->pairs))
 		return REFUSE_SHAPES;
 	if (!tensor_has_dense_rows(positions) ||
 	    (factors->format && !tensor_has_dense_rows(factors)))
 		return REFUSE_STRIDES;
-	if (args.pairs > ROPE_MAX_PAIRS)
+	if (args->pairs > ROPE_MAX_PAIRS)
 		return "it rotates too many dimensions";
+	if (args->pairs)
+		set_frequencies(args, node);
+	return NULL;
+}
 
+const char *lower_rope(struct plan *plan, const struct node *node)
+{
+	const struct tensor *x = &node->src[0], *out = &node->out;
+	struct rope_args args;
+	const char *refusal = describe_rope(node, &args);
+
+	if (refusal)
+		return refusal;
+
+	struct launch launch = launch_of(node, "rope", &args, sizeof(args));
 	const uint64_t pairs[] = { x->ne[0] / 2, x->ne[1], x->ne[2], x->ne[3] };
 	bool wide = has_wide_rows(x) && has_wide_rows(out) &&
 		    (pairs[0] | args.pairs | args.first / 2) % WIDE == 0;
 
-	if (args.pairs)
-		set_frequencies(&args, node);
 	args.grid = grid_of_items(&launch, pairs, wide ? WIDE : 1, TILE_THREADS);
 	plan_launch(plan, &launch);
 	return NULL;

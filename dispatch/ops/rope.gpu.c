@@ -4,41 +4,6 @@
 
 LDS __attribute__((aligned(16))) float cosines[ROPE_MAX_PAIRS], sines[ROPE_MAX_PAIRS];
 
-struct frequency {
-	uint32_t axis; /* whose position turns the pair */
-	uint32_t steps; /* of the ratio */
-};
-
-INLINE struct frequency frequency_of(const struct rope_args *args, uint32_t pair)
-{
-	struct frequency frequency = { 0, pair };
-
-	if (!(args->mode & ROPE_SECTIONS))
-		return frequency;
-
-	uint32_t sector = modulo(pair, args->cycle), start = 0;
-
-	if (args->mode == ROPE_INTERLEAVED) {
-		frequency.axis = ROPE_AXES - 1;
-		UNROLLED
-		for (uint32_t axis = 0; axis < 3; axis++)
-			if (sector % 3 == axis && sector < 3 * args->sections[axis])
-				frequency.axis = axis;
-		return frequency;
-	}
-	UNROLLED
-	for (uint32_t axis = 0; axis < ROPE_AXES; axis++) {
-		/* In vision a section starts its frequencies anew, unless it follows an empty one.
-		 */
-		bool anew = args->mode == ROPE_VISION && (!axis || args->sections[axis - 1]);
-
-		if (sector >= start)
-			frequency = (struct frequency){ axis, anew ? sector - start : pair };
-		start += args->sections[axis];
-	}
-	return frequency;
-}
-
 /*
  * Rounds after each step, as the CPU does.  A power would be nearer the truth, but far into a long
  * context it is visibly not the angle that other backends and saved caches have.
@@ -55,7 +20,7 @@ INLINE float multiply_in_turn(float value, float ratio, uint32_t steps)
 
 INLINE float angle_of(const struct rope_args *args, uint32_t token, uint32_t pair)
 {
-	struct frequency frequency = frequency_of(args, pair);
+	struct rope_frequency frequency = rope_frequency(args, pair, modulo(pair, args->cycle));
 	uint64_t index = (uint64_t)frequency.axis * args->grid.planes.value + token;
 	float position = GLOBAL(int32_t, args->positions + index * sizeof(int32_t));
 	float angle = multiply_in_turn(position, args->ratio, frequency.steps);

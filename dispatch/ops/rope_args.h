@@ -31,4 +31,38 @@ struct rope_args {
 	float interpolation, extrapolation, ramp_start, ramp_length, magnitude;
 };
 
+struct rope_frequency {
+	uint32_t axis; /* whose position turns the pair */
+	uint32_t steps; /* of the ratio */
+};
+
+/* sector is pair modulo the cycle. */
+static inline struct rope_frequency rope_frequency(const struct rope_args *args, uint32_t pair,
+						   uint32_t sector)
+{
+	struct rope_frequency frequency = { 0, pair };
+
+	if (!(args->mode & ROPE_SECTIONS))
+		return frequency;
+
+	uint32_t start = 0;
+
+	if (args->mode == ROPE_INTERLEAVED) {
+		frequency.axis = ROPE_AXES - 1;
+		for (uint32_t axis = 0; axis < 3; axis++)
+			if (sector % 3 == axis && sector < 3 * args->sections[axis])
+				frequency.axis = axis;
+		return frequency;
+	}
+	for (uint32_t axis = 0; axis < ROPE_AXES; axis++) {
+		/* In vision a section's frequencies start anew, unless it follows an empty one. */
+		bool anew = args->mode == ROPE_VISION && (!axis || args->sections[axis - 1]);
+
+		if (sector >= start)
+			frequency = (struct rope_frequency){ axis, anew ? sector - start : pair };
+		start += args->sections[axis];
+	}
+	return frequency;
+}
+
 #endif

@@ -8,6 +8,7 @@ tests_ops_libtrial_a_SOURCES = tests/ops/blocks.c tests/ops/blocks.h tests/ops/t
 	tests/ops/trial.h tests/ops/compare.c tests/ops/compare.h tests/ops/each_format.c \
 	tests/ops/each_format.h
 tests_ops_libtrial_a_SOURCES += tests/ops/layouts.c tests/ops/layouts.h
+tests_ops_libtrial_a_SOURCES += tests/ops/fused.c tests/ops/fused.h
 tests_ops_libtrial_a_SOURCES += tests/ops/attention_case.c tests/ops/attention_case.h
 
 # A program without variables of its own is built from NAME.c and linked with these.
@@ -22,6 +23,9 @@ OP_TESTS = \
 	tests/ops/elementwise.test \
 	tests/ops/recurrent.test \
 	tests/ops/rope.test \
+	tests/ops/rope_cache.test \
+	tests/ops/attention_out.test \
+	tests/ops/norm_glu.test \
 	tests/ops/router.test \
 	tests/ops/routing.test \
 	tests/ops/rows.test \

@@ -1,0 +1,76 @@
+/* What attention's last step can do on the way to the output projection. */
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/fusions/group.h"
+#include "dispatch/fusions/readers.h"
+#include "dispatch/ops/attention.h"
+
+/* The result times the sigmoid of a tensor, which may first be made contiguous. */
+struct gate {
+	struct node *copy, *sigmoid, *product;
+};
+
+static bool find_gate(const struct plan *plan, const struct node *attention, struct gate *gate)
+{
+	struct node *product = sole_reader(plan, attention, OP_MUL);
+	const struct tensor *factor = product ? other_source(product, attention) : NULL;
+	struct node *sigmoid = factor ? whole_producer(plan, factor, OP_SIGMOID) : NULL;
+
+	if (!sigmoid || !is_packed_f32(&product->out) || !holds_f32(factor) ||
+	    !same_shape(&product->src[0], &product->src[1]) ||
+	    !reads_whole(plan, product, factor == &product->src[0], attention))
+		return false;
+	*gate = (struct gate){ whole_producer(plan, &sigmoid->src[0], OP_CONT), sigmoid, product };
+	return true;
+}
+
+/* In the shape of attention's result, if it can have that. */
+static struct tensor gate_values(const struct gate *gate, const struct tensor *result)
+{
+	const struct tensor *source = gate->copy ? &gate->copy->src[0] : &gate->sigmoid->src[0];
+	struct tensor values = packed_tensor(source->format, result->ne);
+
+	values.address = source->address;
+	return is_packed(source) ? values : *source;
+}
+
+static const char *run_attention(struct plan *plan, struct node *attention, const struct gate *gate)
+{
+	const struct tensor *out = &attention->out;
+	struct node *result = gate->product ? gate->product : attention;
+	struct attention_options options = { 0 };
+	struct group group = { 0 };
+
+	if (gate->product)
+		options.gate = gate_values(gate, out);
+	group_add(&group, attention, ROLE_INNER);
+	group_add(&group, gate->copy, ROLE_INNER);
+	group_add(&group, gate->sigmoid, ROLE_INNER);
+	group_add(&group, result, ROLE_RESULT);
+
+	const char *refusal = attention_refusal(attention, &options);
+
+	if (!refusal)
+		refusal = group_claim(plan, &group);
+	if (refusal)
+		return refusal;
+
+	struct node launched = *attention;
+
+	launched.out.address = result->out.address;
+	options.tiles = tiles_for_readers(plan, result, out->ne[0] * out->ne[1]).range;
+	return launch_attention(plan, &launched, &options);
+}
+
+const char *fuse_gated_attention(struct plan *plan, struct node *first)
+{
+	struct gate gate;
+
+	return find_gate(plan, first, &gate) ? run_attention(plan, first, &gate) : no_match;
+}
+
+const char *fuse_attention_out(struct plan *plan, struct node *first)
+{
+	return find_tile_reader(plan, first, first->out.ne[0] * first->out.ne[1])
+		       ? run_attention(plan, first, &(const struct gate){ 0 })
+		       : no_match;
+}

@@ -1,0 +1,28 @@
+/*
+ * ggml puts each product beside its readers.  A prompt's products of the same activations run
+ * first instead: then they share a stage, and so can all that follows them.
+ */
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/fusions/group.h"
+#include "dispatch/fusions/readers.h"
+
+#define MAX_HOISTED 4
+
+const char *fuse_hoist(struct plan *plan, struct node *first)
+{
+	const struct step *producer = plan_step(plan, first->src[1].producer);
+	struct group group = { 0 };
+
+	if (!producer || !is_large_product(first))
+		return no_match;
+	for (struct node *node = first; node && group.count < MAX_HOISTED;
+	     node = next_reader(plan, &producer->node, node))
+		if (same_activations(node, first) && is_large_product(node))
+			group_add(&group, node, ROLE_RESULT);
+
+	const char *refusal = group.count > 1 ? group_claim(plan, &group) : no_match;
+
+	for (size_t i = 0; !refusal && i < group.count; i++)
+		plan_node(plan, group.members[i].node);
+	return refusal;
+}

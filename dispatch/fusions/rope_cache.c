@@ -1,0 +1,223 @@
+/* All that lies between the projections and attention; asm/rope_cache.h has the kernel. */
+#include "asm/rope_cache.h"
+
+#include "dispatch/fusions/fusions.h"
+#include "dispatch/fusions/patterns.h"
+#include "dispatch/ops/rope.h"
+
+#define MAX_CHAINS 3
+#define MAX_TOKENS (1 << 24)
+#define SEARCH_NODES 20 /* from the first chain to the start of the last */
+#define WAVES_PER_CU 32 /* beyond these, each takes more heads and reuses its angles */
+
+/* What happens to Q, K or V.  Any node but the last may be absent. */
+struct chain {
+	struct node *norm, *gain, *rope, *store, *first, *last;
+	uint64_t values, heads;
+	struct rope_args rotation;
+};
+
+static bool has_near_rows(const struct tensor *tensor)
+{
+	return tensor_has_dense_rows(tensor) && tensor->nb[1] <= UINT32_MAX && tensor->ne[3] == 1;
+}
+
+static bool holds_heads(const struct tensor *x)
+{
+	return holds_f32(x) && has_near_rows(x) && x->nb[2] <= UINT32_MAX &&
+	       x->ne[0] % ROPE_ITEM_VALUES == 0 &&
+	       x->ne[0] <= ROPE_ITEM_VALUES * WAVE_LANES * ROPE_MAX_ITEMS &&
+	       x->ne[1] <= UINT16_MAX && x->ne[2] <= MAX_TOKENS;
+}
+
+static bool can_rotate(const struct node *rope, struct rope_args *rotation)
+{
+	return !describe_rope(rope, rotation) && is_packed_f32(&rope->out) && !rotation->first &&
+	       rotation->pairs && rotation->pairs % 2 == 0 && rotation->mode != ROPE_VISION &&
+	       (!(rotation->mode & ROPE_SECTIONS) || rotation->pairs <= ROPE_SECTIONED_PAIRS);
+}
+
+/* A SET_ROWS with a row of all heads for each token. */
+static bool can_store(const struct node *store, uint64_t tokens)
+{
+	const struct tensor *rows = &store->src[0], *places = &store->src[1], *cache = &store->out;
+
+	return holds_f32(rows) && has_near_rows(rows) && rows->ne[1] == tokens &&
+	       rows->ne[2] == 1 && places->format == &format_i64 && is_packed(places) &&
+	       places->ne[0] == tokens && holds_floats(cache) && has_near_rows(cache) &&
+	       cache->ne[0] == rows->ne[0] && cache->ne[1] < UINT32_MAX && cache->ne[2] == 1;
+}
+
+/* A chain that starts with a norm or a ROPE. */
+static bool find_chain(const struct plan *plan, struct node *first, struct chain *chain)
+{
+	const struct tensor *x = &first->src[0];
+	struct node *rope = first;
+
+	if ((!node_is(first, OP_RMS_NORM) && !node_is(first, OP_ROPE)) || !holds_heads(x))
+		return false;
+	*chain = (struct chain){ .first = first, .values = x->ne[0], .heads = x->ne[1] };
+	if (node_is(first, OP_RMS_NORM)) {
+		chain->norm = first;
+		chain->gain = find_gain(plan, first);
+		chain->last = chain->gain ? chain->gain : first;
+		rope = find_whole_reader(plan, chain->last, OP_ROPE);
+	}
+	if (rope && same_shape(&rope->out, x) && can_rotate(rope, &chain->rotation))
+		chain->last = chain->rope = rope;
+
+	struct node *store = find_whole_reader(plan, chain->last, OP_SET_ROWS);
+
+	if (store && can_store(store, x->ne[2]))
+		chain->last = chain->store = store;
+	return chain->rope || chain->store;
+}
+
+/* Likewise, or a store alone, for the same tokens as the leading chain. */
+static bool find_companion(const struct plan *plan, struct node *first, const struct chain *leader,
+			   struct chain *chain)
+{
+	const struct tensor *x = &first->src[0];
+	uint64_t tokens = leader->first->out.ne[2];
+
+	if (pending_producer(plan, x) || !tensor_elements(x))
+		return false;
+	if (!node_is(first, OP_SET_ROWS))
+		return x->ne[2] == tokens && find_chain(plan, first, chain);
+	*chain = (struct chain){ .store = first,
+				 .first = first,
+				 .last = first,
+				 .values = leader->values,
+				 .heads = x->ne[0] / leader->values };
+	return can_store(first, tokens) && x->ne[0] % chain->values == 0;
+}
+
+static size_t gather_companions(const struct plan *plan, struct chain *chains)
+{
+	size_t count = 1;
+
+	for (size_t ahead = 1; ahead < SEARCH_NODES && count < MAX_CHAINS; ahead++) {
+		struct step *step = plan_step(plan, plan->now + ahead);
+
+		if (!step || node_is(&step->node, OP_FLASH_ATTN_EXT))
+			break;
+		if (!step->planned)
+			count += find_companion(plan, &step->node, chains, &chains[count]);
+	}
+	return count;
+}
+
+static void set_axes(struct rope_cache_args *args, const struct rope_args *rotation,
+		     uint64_t tokens)
+{
+	uint64_t pairs[ROPE_AXES] = { 0 };
+
+	for (uint32_t pair = 0; pair < rotation->pairs; pair++)
+		pairs[rope_frequency(rotation, pair, pair % rotation->cycle.value).axis] |=
+			UINT64_C(1) << (pair / 2 + pair % 2 * WAVE_LANES);
+	args->pairs_of_axis1 = pairs[1];
+	args->pairs_of_axis2 = pairs[2];
+	args->pairs_of_axis3 = pairs[3];
+	args->axis_bytes = tokens * sizeof(int32_t);
+}
+
+static void set_rotation(struct rope_cache_args *args, struct launch *launch,
+			 const struct chain *chain)
+{
+	const struct rope_args *rotation = &chain->rotation;
+
+	args->positions = launch_source(launch, &chain->rope->src[1]);
+	args->factors = launch_source(launch, &chain->rope->src[2]);
+	args->rotating = 2 * rotation->pairs;
+	args->in_halves = rotation->mode != ROPE_ADJACENT;
+	args->ratio = rotation->ratio;
+	args->interpolation = rotation->interpolation;
+	args->extrapolation = rotation->extrapolation;
+	args->ramp_start = rotation->ramp_start;
+	args->ramp_length = rotation->ramp_length;
+	args->magnitude = rotation->magnitude;
+	if (rotation->mode & ROPE_SECTIONS)
+		set_axes(args, rotation, launch->groups[1]);
+}
+
+static void describe_chain(struct rope_cache_args *args, struct launch *launch,
+			   const struct chain *chain)
+{
+	const struct tensor *x = &chain->first->src[0], *out = &chain->last->out;
+	bool has_heads = chain->first != chain->store;
+	int out_rows = chain->store ? 1 : 2;
+
+	memset(args, 0, sizeof(*args));
+	args->x = launch_source(launch, x);
+	args->x_token_bytes = x->nb[has_heads ? 2 : 1];
+	args->x_head_bytes = has_heads ? x->nb[1] : chain->values * sizeof(float);
+	args->out = out->address;
+	args->out_row_bytes = out->nb[out_rows];
+	args->out_head_bytes = chain->values * out->format->block_bytes;
+	args->out_rows = out->ne[out_rows];
+	args->out_is_narrow = !holds_f32(out);
+	args->out_is_bf16 = out->format == &format_bf16;
+	args->heads = chain->heads;
+	args->waves = launch->groups[0];
+	args->values = chain->values;
+	launch_writes(launch, tensor_range(out));
+	if (chain->norm) {
+		args->values_inverse = 1.0f / (float)chain->values;
+		args->epsilon = node_float(chain->norm, 0);
+	}
+	if (chain->gain)
+		args->gains = launch_source(launch, other_source(chain->gain, chain->norm));
+	if (chain->rope)
+		set_rotation(args, launch, chain);
+	if (chain->store)
+		args->places = launch_source(launch, &chain->store->src[1]);
+}
+
+static void launch_chains(struct plan *plan, const struct chain *chains, size_t count)
+{
+	static const char *const kernels[] = { "rope_cache1", "rope_cache2", "rope_cache4" };
+	struct rope_cache_args segments[MAX_CHAINS];
+	uint64_t tokens = chains->first->out.ne[2], values = 0, heads = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		values = max_u64(values, chains[i].values);
+		heads = max_u64(heads, chains[i].heads);
+	}
+
+	struct launch launch = {
+		.kernel = kernels[log2_up(div_up(values, ROPE_ITEM_VALUES * WAVE_LANES))],
+		.args = segments,
+		.args_bytes = count * sizeof(*segments),
+		.groups = { min_u64(heads, div_up(WAVES_PER_CU * plan->cu_count, tokens)), tokens,
+			    count },
+		.threads = WAVE_LANES,
+	};
+
+	for (size_t i = 0; i < count; i++)
+		describe_chain(&segments[i], &launch, &chains[i]);
+	plan_launch(plan, &launch);
+}
+
+const char *fuse_rope_cache(struct plan *plan, struct node *first)
+{
+	struct chain chains[MAX_CHAINS];
+
+	if (!find_chain(plan, first, chains) || !chains->rope)
+		return no_match;
+
+	size_t count = gather_companions(plan, chains);
+	struct group group = { 0 };
+
+	for (const struct chain *chain = chains; chain < chains + count; chain++) {
+		group_add(&group, chain->norm, ROLE_INNER);
+		group_add(&group, chain->gain, ROLE_INNER);
+		group_add(&group, chain->rope, ROLE_INNER);
+		group_add(&group, chain->last, ROLE_RESULT);
+	}
+
+	const char *refusal = group.count > 1 ? group_claim(plan, &group) : no_match;
+
+	if (!refusal)
+		launch_chains(plan, chains, count);
+	return refusal;
+}
