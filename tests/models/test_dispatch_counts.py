@@ -1,0 +1,115 @@
+"""Counts the dispatches of a layer in llama.cpp's own graphs.
+
+A layer's share is the difference between two models, of which one has a layer more.  The first and
+the last layer have a few dispatches of their own, which that leaves out.
+"""
+
+import functools
+import re
+from collections import Counter
+
+import pytest
+
+from tests.hosts import programs
+from tests.models.accuracy import requantize
+from tests.models.architectures import Sizes
+from tests.models.make_model import make_importance, make_model
+from tests.runtime.harness import generation, simulate
+
+LAYERS = (3, 4)
+DECODE = tuple(range(1, 9))
+PROMPT = (64,)
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+
+    def make(architecture, layers, gate, up):
+        sizes, stem = Sizes(layers=layers, ffn=256), folder / f"{architecture}{layers}{gate}{up}"
+        model = make_model(stem.with_suffix(".gguf"), architecture, "q4_0", sizes)
+        if gate == up == "q4_0":
+            return model
+        importance = make_importance(stem.with_suffix(".imatrix"), architecture, sizes)
+        types = ("--tensor-type", f"ffn_gate={gate}", "--tensor-type", f"ffn_up={up}")
+        return requantize(model, stem, "Q4_0", "--imatrix", importance, *types)
+
+    @functools.cache
+    def pair(architecture, gate="q4_0", up="q4_0"):
+        return [make(architecture, layers, gate, up) for layers in LAYERS]
+
+    return pair
+
+
+def run_steps(model, steps, disabled):
+    """One graph for each count of tokens.  Returns each one's dispatches, and each kernel's."""
+    sizes = ("-p", ",".join(map(str, steps)), "-n", 0, "-r", 1, "--no-warmup")
+    command = programs.llama("bench", "-m", model, "-fa", 1, "-t", 1, *sizes)
+    run = simulate(
+        command, GGML_HRX_LOG="1", GGML_HRX_STRICT="1", GGML_HRX_DISABLE_DISPATCH=disabled
+    )
+    planned = [int(re.search(r"as (\d+) dispatches", plan)[1]) for plan in run.plans]
+    kernels = Counter({kernel["name"]: kernel["dispatches"] for kernel in run.stats["kernels"]})
+    assert len(planned) == len(steps)
+    return planned, kernels
+
+
+def one_layer(pair, steps, disabled=""):
+    (fewer, their_kernels), (more, kernels) = (run_steps(m, steps, disabled) for m in pair)
+    counts = [b - a for a, b in zip(fewer, more, strict=True)]
+    kernels -= their_kernels
+    assert kernels.total() == sum(counts)  # the simulator saw what the log says
+    return counts, kernels
+
+
+def written_in_assembly(kernel):
+    descriptor = f"{kernel}.kd\0".encode()
+    return any(descriptor in path.read_bytes() for path in programs.BUILD.glob("asm/**/*.gpu.o"))
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen3"])
+def test_a_layer_is_six_dispatches_from_asm(models, architecture):
+    counts, kernels = one_layer(models(architecture), DECODE)
+    assert counts == [6] * len(DECODE)
+    assert [kernel for kernel in kernels if not written_in_assembly(kernel)] == []
+
+
+def test_mixed_gate_and_up_cost_no_dispatch(models):
+    counts, kernels = one_layer(models("qwen3", "iq2_xxs", "iq3_xxs"), DECODE)
+    assert counts == [6] * len(DECODE)
+    assert any(re.search("iq[23]_xxs", kernel) for kernel in kernels)
+
+
+@pytest.mark.parametrize(
+    "architecture, decode, prompt",
+    [("llama", 6, 13), ("qwen3", 6, 13), ("gemma3", 8, 13), ("qwen3moe", 8, 17)],
+)
+def test_layers_of_each_kind(models, architecture, decode, prompt):
+    assert one_layer(models(architecture), (1, *PROMPT))[0] == [decode, prompt]
+
+
+@pytest.mark.parametrize(
+    "disabled, steps, count, returning",
+    [
+        ("rope_cache", (1,), 11, "rope"),
+        ("attention_out", (1,), 7, "quantize_activations"),
+        ("residual_norm,norm", (1,), 12, "rows_RMS_NORM"),
+        ("glu_pack", PROMPT, 14, "map_SWIGLU"),
+        ("hoist", PROMPT, 14, "rope_cache1"),
+        ("all", (1,), 27, "map_MUL"),
+    ],
+)
+def test_fusions_turn_off_by_name(models, disabled, steps, count, returning):
+    counts, kernels = one_layer(models("qwen3"), steps, disabled)
+    assert counts == [count] and returning in kernels
+
+
+def test_kernels_in_c_are_told_apart():
+    assert not written_in_assembly("rope") and written_in_assembly("rope_cache1")
+
+
+def test_an_unknown_name_is_an_error(models):
+    command = generation(models("qwen3")[0], 1)
+    run = simulate(command, status=None, GGML_HRX_DISABLE_DISPATCH="norm,nrom")
+    assert run.result.returncode
+    assert any(re.search("has 'nrom'; the names are all, .*norm", line) for line in run.messages)
