@@ -4,7 +4,9 @@
  *
  * Each of a group's eight waves multiplies 32 rows by one group of 32 values at a time.  The waves
  * divide as 1 << split_log2 along the rows' length, which gives small matrices more groups, and
- * the rest across rows.  Grid: blocks of tokens, blocks of rows, batches.
+ * the rest across rows.  Grid: blocks of tokens, blocks of rows, batches, so that groups
+ * with the same weights run together.  With experts it is the tokens that they share, so the first
+ * two change places.
  */
 #ifndef ASM_MATMUL_H
 #define ASM_MATMUL_H

@@ -67,13 +67,14 @@
 .endm
 
 // Sets sToken and matmul.tokens to the block's first token and its end, and s[batch] to its
-// weights.  A group whose block is not used ends here.
+// weights.  It leaves the block of rows in sGroupY.  A group whose block is not used ends here.
 .macro find_tokens batch
 	s_mul_i32	s[sToken], s[sGroupX], STRIPS * FRAGMENT_TOKENS
 	s_divide	\batch, sGroupZ, matmul.sharing_reciprocal
 	s_cmp_eq_u64	S2(matmul.blocks), 0
 	s_cbranch_scc1	.Lfound\@
-	s_mul_i32	s[sTmp], s[sGroupX], 4 * MATMUL_BLOCK_WORDS
+	s_mul_i32	s[sTmp], s[sGroupY], 4 * MATMUL_BLOCK_WORDS
+	s_mov_b32	s[sGroupY], s[sGroupX]
 	s_load_b128	S4(sColumns), S2(matmul.blocks), s[sTmp]
 	s_waitcnt	lgkmcnt(0)
 	s_mov_b32	s[\batch], s[sColumns+MATMUL_BLOCK_EXPERT]

@@ -56,6 +56,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		format_kernel("matmul", 1 << routing.strips_log2, weights->format);
 	unsigned split_log2 = choose_split_log2(plan, weights->ne[1], routing.block_count * batches,
 						routing.strips_log2);
+	uint64_t row_blocks = div_up(weights->ne[1], MATMUL_THREADS >> split_log2);
 	const struct matmul_args args = {
 		.weights = weights->address,
 		.x = x.range.start,
@@ -81,8 +82,8 @@ void launch_matmul(struct plan *plan, const struct product *product)
 	const struct launch launch = {
 		.kernel = kernel.text,
 		LAUNCH_ARGS(args),
-		.groups = { routing.block_count,
-			    div_up(args.rows, MATMUL_THREADS >> args.split_log2), batches },
+		.groups = { experts ? row_blocks : routing.block_count,
+			    experts ? routing.block_count : row_blocks, batches },
 		.threads = MATMUL_THREADS,
 		.lds_bytes = args.codebook_bytes,
 		.reads = { tensor_range(weights), x.range, routing.range },

@@ -75,13 +75,17 @@ def retyped(**types: str) -> tuple[str, ...]:
     return tuple(word for pair in types.items() for word in ("--tensor-type", "=".join(pair)))
 
 
+# These bring the presets to the sizes of the files that others measured.
 THREE_IN_EIGHT = "|".join(str(layer) for layer in range(64) if layer % 8 in (1, 3, 6))
 MIXED_CODEBOOKS = retyped(
     **{rf"blk\.({THREE_IN_EIGHT})\.ffn_up": "iq3_xxs", r"ffn_up": "iq2_xs"},
     ffn_gate="iq2_xs",
-    ssm_alpha="iq1_m",
-    ssm_beta="iq1_m",
+    attn_qkv="iq3_xxs",
+    attn_gate="iq1_m",
+    ssm_out="iq1_m",
 )
+SMALLER = retyped(attn_qkv="iq2_xs")
+LARGER = retyped(ffn_up="q5_k", attn_gate="q5_k", ssm_out="q5_k")
 
 MODELS = [
     Model(QWEN3_4B, "IQ2_XXS", "IQ2_XXS", Rates(39.5, 150), Rates(715, 4200)),
@@ -94,9 +98,9 @@ MODELS = [
     Model(QWEN3_06B, "Q4_K_M", "Q4_K_M", Rates(357, 395), Rates(21990, 26000)),
     Model(BONSAI, "TQ2_0", "TQ2_0", Rates(156, 285), Rates(4100, 10000)),
     Model(BONSAI, "TQ1_0", "TQ1_0", Rates(113, 305), Rates(3542, 10000)),
-    Model(QWEN38_27B, "IQ1_S", "IQ1_S", Rates(5.5, 30), Rates(None, 620)),
+    Model(QWEN38_27B, "IQ1_S", "IQ1_S", Rates(5.5, 30), Rates(None, 620), SMALLER),
     Model(QWEN38_27B, "IQ1-3 mix", "IQ2_XXS", Rates(8.3, 25), Rates(None, 620), MIXED_CODEBOOKS),
-    Model(QWEN38_27B, "Q4_K mix", "Q4_K_M", Rates(12.5, 12.8), Rates(618, 660)),
+    Model(QWEN38_27B, "Q4_K mix", "Q4_K_M", Rates(12.5, 12.8), Rates(618, 660), LARGER),
     Model(QWEN3_30B, "Q4_K_M", "Q4_K_M", Rates(93.7, 99), Rates(2040, 3400)),
     Model(GPT_OSS, "MXFP4", "MXFP4_MOE", Rates(81, 82), Rates(2029, 3800)),
 ]

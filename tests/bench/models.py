@@ -13,6 +13,7 @@ from tests.hosts import programs
 from tests.models.make_model import Tensors
 
 DECODE_DEPTH = 64  # the mean of tg128
+FULL_PROMPT = 512  # llama.cpp's step
 LEAST_EXPERTS_TOUCHED = 0.9
 
 
@@ -38,17 +39,18 @@ def print_profile(title: str, graph: scaling.Pass) -> None:
         print(f"  {seconds * 1e3:9.3f} ms  {kernel}", file=sys.stderr)
 
 
-def check_experts_touched(sample: scaling.Sample, tensors: Tensors, graph: scaling.Pass) -> None:
-    """Weights are cold in the model, so each matmul reads from DRAM the experts that it uses."""
-    stored = sum(
-        files.size_of(*tensor)
-        for layer in sample.layers[:-1]
-        for name, tensor in tensors.items()
-        if files.layer_of(name) == layer and "_exps.weight" in name
-    )
-    read = sum(x["cold_bytes"] for x in graph.repeated if x["name"].startswith("matmul"))
-    if read < LEAST_EXPERTS_TOUCHED * stored:
-        raise RuntimeError(f"the prompt touched only {read / stored:.0%} of the experts")
+def check_experts_touched(
+    sample: scaling.Sample, tensors: Tensors, graph: scaling.Pass, columns: int
+) -> None:
+    """Weights are cold, so a layer's last matmul reads from DRAM each expert that it uses."""
+    sorts = [i for i, launch in enumerate(graph.repeated) if launch["name"] == "sort_by_expert"]
+    for layer, start in zip(sample.layers[:-1], sorts, strict=True):
+        shape, stored = tensors[f"blk.{layer}.ffn_down_exps.weight"]
+        down = [x for x in graph.repeated[start:] if x["name"].startswith("matmul")][2]
+        activations = 2 * shape[0] * columns  # which may come from there too
+        read = down["dram_bytes"] - down["dram_write_bytes"] - activations
+        if (share := read / files.size_of(shape, stored)) < LEAST_EXPERTS_TOUCHED:
+            raise RuntimeError(f"the prompt is known to touch only {share:.0%} of the experts")
 
 
 SIMULATED_HEADINGS = [
@@ -68,8 +70,10 @@ def simulate(model: Model, tensors: Tensors, path: Path, options: argparse.Names
         counts = [f"{graph.total('dispatches'):.0f}", f"{graph.total('dram_bytes') / 1e6:,.0f}"]
         if options.profile:
             print_profile(f"{model.name}, a token", graph)
-    for tokens in filter(None, [options.prompt]):
+    if tokens := options.prompt:
         graph = scaling.run_pass(sample, tokens, options.flags, options.chip)
+        if tokens == FULL_PROMPT and "blk.0.ffn_down_exps.weight" in tensors:
+            check_experts_touched(sample, tensors, graph, tokens * model.family.sizes.used_experts)
         prompt = tokens / graph.total("modelled_seconds")
         if options.profile:
             print_profile(f"{model.name}, {tokens} tokens", graph)
@@ -104,7 +108,7 @@ def measure(model: Model, tensors: Tensors, path: Path, options: argparse.Namesp
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to llama-bench.")
     parser.add_argument("--only", nargs="+", default=[""], help="models with one of these words")
-    parser.add_argument("--prompt", type=int, default=512, help="tokens, up to 512; 0 for none")
+    parser.add_argument("--prompt", type=int, default=FULL_PROMPT, help="tokens; 0 for none")
     parser.add_argument("--no-decode", dest="decode", action="store_false")
     parser.add_argument("--depth", type=int, default=DECODE_DEPTH, help="of the simulated token")
     parser.add_argument("--chip", default="gfx1151", help="to simulate")
@@ -115,8 +119,8 @@ def parse_options() -> argparse.Namespace:
     options.models = [m for m in MODELS if any(word in m.name for word in options.only)]
     if not options.models:
         parser.error(f"no model matches; they are: {'; '.join(m.name for m in MODELS)}")
-    if not 0 <= options.prompt <= 512:
-        parser.error("--prompt must be from 0 to 512, which is one step")
+    if not 0 <= options.prompt <= FULL_PROMPT:
+        parser.error(f"--prompt must be from 0 to {FULL_PROMPT}, which is one step")
     return options
 
 
@@ -126,8 +130,7 @@ def main() -> None:
         (simulate, SIMULATED_HEADINGS) if programs.DEVICE else (measure, MEASURED_HEADINGS)
     )
     if programs.DEVICE:
-        layers = scaling.SAMPLED_LAYERS + 1
-        print(f"Simulated {options.chip}: {layers} layers and the head, scaled to the full depth.")
+        print(f"Simulated {options.chip}: a few layers and the head, scaled to the full depth.")
     print("Tokens a second.  The published ones were measured by others, on gfx1151.\n")
     print("| " + " | ".join(headings) + " |\n|---" + "|--:" * (len(headings) - 1) + "|", flush=True)
     rows = []

@@ -12,8 +12,8 @@ from tests.bench.trace import Launch, trace
 from tests.hosts import programs
 from tests.models.make_model import Tensors
 
-SAMPLED_LAYERS = 4
-ONCE_A_LAYER = re.compile(r"attention|delta_net(_\d+)?$|scan_delta")
+LEAST_SAMPLED_LAYERS = 2
+ONCE_A_LAYER = re.compile(r"attention|delta_net$|scan_DELTA")
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,16 @@ class Sample:
 
 
 def make_sample(model: Model, tensors: Tensors, path: Path) -> Sample:
-    """Keeps the pattern of kinds of layer, and takes the mix of formats whose size comes closest."""
+    """Keeps the pattern of kinds of layer, and takes the mix whose size comes closest."""
     sizes = model.family.sizes
     layer_bytes = files.bytes_by_layer(tensors, sizes)
-    wanted = SAMPLED_LAYERS * sum(layer_bytes) / sizes.layers
+    count = max(LEAST_SAMPLED_LAYERS, sizes.period)
+    wanted = count * sum(layer_bytes) / sizes.layers
     choices = (
         {
             layer_bytes[i]: i for i in range(place % sizes.period, sizes.layers, sizes.period)
         }.values()
-        for place in range(SAMPLED_LAYERS)
+        for place in range(count)
     )
     best = min(product(*choices), key=lambda pick: abs(sum(layer_bytes[i] for i in pick) - wanted))
     layers = [*best, best[0]]
@@ -48,7 +49,7 @@ class Pass:
     """One graph of the whole model."""
 
     launches: list[Launch]
-    repeated: list[Launch]  # those of SAMPLED_LAYERS layers
+    repeated: list[Launch]  # those of each sampled layer once
     extra_repeats: float
     byte_ratio: float
 
@@ -86,6 +87,6 @@ def run_pass(sample: Sample, tokens: int, options: list[str], chip: str) -> Pass
     return Pass(
         graph,
         launches[marks[-count] : marks[-1]],
-        (sample.depth - count) / SAMPLED_LAYERS,
+        (sample.depth - count) / (count - 1),
         sample.byte_ratio if tokens == 1 else 1,
     )

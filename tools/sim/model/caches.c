@@ -72,8 +72,10 @@ static enum level touch(struct group *group, const struct shadow *shadow, uint64
 		group->counts[COUNT_MALL_BYTES] += LINE_BYTES;
 	if (added & STAMP_FETCHED && level == LEVEL_DRAM)
 		count_dram(group, line);
-	if (added & STAMP_WRITTEN)
+	if (added & STAMP_WRITTEN) {
 		count_dram(group, line);
+		group->counts[COUNT_DRAM_WRITE_BYTES] += LINE_BYTES;
+	}
 	return level;
 }
 

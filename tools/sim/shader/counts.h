@@ -25,7 +25,8 @@
 	X(COUNT_PEAK_LOAD_BYTES, peak_load_bytes) \
 	X(COUNT_L2_BYTES, l2_bytes) \
 	X(COUNT_MALL_BYTES, mall_bytes) \
-	X(COUNT_DRAM_BYTES, dram_bytes)
+	X(COUNT_DRAM_BYTES, dram_bytes) \
+	X(COUNT_DRAM_WRITE_BYTES, dram_write_bytes)
 
 #define COUNT_CONSTANT(constant, name) constant,
 enum count {
