@@ -1,4 +1,4 @@
-/* CONCAT, PAD, and the triangular ops of a delta net that the host has taken apart. */
+/* ARANGE, CONCAT, PAD, and the triangular ops of a delta net that the host has taken apart. */
 #include "dispatch/ops/arrange_args.h"
 #include "dispatch/ops/copy.h"
 #include "dispatch/ops/grid.h"
@@ -30,6 +30,18 @@ static const char *launch_arrange(struct plan *plan, const struct node *node, co
 	args->grid = grid_of_items(&launch, ne, 1, TILE_THREADS);
 	plan_launch(plan, &launch);
 	return NULL;
+}
+
+/* The parameters are the start, the stop and the step. */
+const char *lower_arange(struct plan *plan, const struct node *node)
+{
+	struct arrange_args args = { .out = view_of(&node->out),
+				     .start = node_float(node, 0),
+				     .step = node_float(node, 2) };
+
+	if (!holds_f32(&node->out))
+		return REFUSE_TYPES;
+	return launch_arrange(plan, node, "arrange_counted", &args, node->out.ne);
 }
 
 const char *lower_concat(struct plan *plan, const struct node *node)

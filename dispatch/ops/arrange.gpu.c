@@ -52,6 +52,11 @@ INLINE float banded(const struct arrange_args *args, struct place place)
 	return diagonal >= args->lowest && diagonal <= args->highest ? element(&args->a, place) : 0;
 }
 
+INLINE float counted(const struct arrange_args *args, struct place place)
+{
+	return args->start + args->step * (float)place.i0;
+}
+
 #define ARRANGE(source) \
 	KERNEL(arrange_##source, struct arrange_args) \
 	{ \
@@ -65,6 +70,7 @@ ARRANGE(concatenated)
 ARRANGE(padded)
 ARRANGE(wrapped)
 ARRANGE(banded)
+ARRANGE(counted)
 
 /* Forward substitution.  A thread has a column of b and of the output, and reads back its own. */
 KERNEL(arrange_solved, struct arrange_args)

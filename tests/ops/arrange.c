@@ -86,6 +86,12 @@ TEST(solve_tri_ignores_the_upper_triangle)
 	}
 }
 
-RUN_TESTS(CASE(concat_along_each_dimension), CASE(concat_before_a_convolution),
-	  CASE(pad_with_zeros_or_in_a_circle), CASE(triangles_and_diagonals),
-	  CASE(solve_tri_ignores_the_upper_triangle))
+TEST(arange_counts_from_its_start)
+{
+	trial_compare(ggml_arange(trial_begin("ARANGE of 4"), 0, 4, 1), EXACT);
+	trial_compare(ggml_arange(trial_begin("ARANGE of 1000"), -7.5f, 292.5f, 0.3f), F32_ERROR);
+}
+
+RUN_TESTS(CASE(arange_counts_from_its_start), CASE(concat_along_each_dimension),
+	  CASE(concat_before_a_convolution), CASE(pad_with_zeros_or_in_a_circle),
+	  CASE(triangles_and_diagonals), CASE(solve_tri_ignores_the_upper_triangle))
