@@ -85,8 +85,9 @@ static void launch_delta_net(struct plan *plan, struct delta_net *net)
 	launch.args = &net->launch;
 	launch.args_bytes = sizeof(net->launch);
 	launch.groups[0] = args->sharing;
-	launch.groups[1] =
-		args->key_heads + div_up(args->channels, (uint64_t)DELTA_THREADS * args->sharing);
+	launch.groups[1] = args->key_heads;
+	if (args->windows)
+		launch.groups[1] += div_up(args->channels, (uint64_t)DELTA_THREADS * args->sharing);
 	launch.writes[0] = tensor_range(&net->gather->src[0]);
 	launch_writes(&launch, net->windows);
 	launch_writes(&launch, tensor_range(out));
@@ -114,6 +115,8 @@ const char *fuse_delta_net(struct plan *plan, struct node *first)
 		pull_forward(plan, &net.group, pending_producer(plan, projections[i]),
 			     PROJECTION_DEPTH);
 	refusal = group_claim(plan, &net.group);
+	if (!refusal && net.writes_concat)
+		refusal = plan_node(plan, first);
 	if (!refusal)
 		launch_delta_net(plan, &net);
 	return refusal;

@@ -11,6 +11,7 @@ struct delta_net {
 	struct node *concat, *gather, *result;
 	const struct tensor *weights, *alphas, *alpha_biases, *rates, *betas, *gates, *gains;
 	struct range windows; /* all that they span */
+	bool writes_concat;
 	uint64_t sequences;
 	struct delta_net_launch launch; /* complete but for the addresses of the tensors above */
 };

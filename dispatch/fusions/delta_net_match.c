@@ -307,13 +307,24 @@ static bool match_snapshots(struct match *match, struct node *copy)
 	return true;
 }
 
-static bool match_copies(struct match *match, const struct node *producer,
-			 bool (*match_copy)(struct match *, struct node *))
+/* Any reader but the convolution and such copies gets the CONCAT's result as ever. */
+static void match_windows(struct match *match, const struct node *convolution)
 {
-	for (struct node *node = NULL; (node = next_reader(match->plan, producer, node));)
-		if (node_is(node, OP_CPY) && !match_copy(match, node))
+	struct delta_net *net = match->net;
+
+	net->writes_concat = !net->concat->internal;
+	for (struct node *node = NULL; (node = next_reader(match->plan, net->concat, node));)
+		if (node != convolution && !(node_is(node, OP_CPY) && match_window(match, node)))
+			net->writes_concat = true;
+	group_add(&net->group, net->concat, net->writes_concat ? ROLE_RESULT : ROLE_INNER);
+}
+
+static bool match_state_copies(struct match *match)
+{
+	for (struct node *node = NULL; (node = next_reader(match->plan, match->scan, node));)
+		if (node_is(node, OP_CPY) && !match_snapshots(match, node))
 			return false;
-	return true;
+	return match->net->launch.snapshots[0];
 }
 
 /* Some hosts pad each state, to say by its shape how many snapshots they want. */
@@ -336,8 +347,7 @@ static bool match_states(struct match *match)
 	if (!holds_f32(cache) || !has_shape(cache, values, cache->ne[1], 1, 1) ||
 	    !tensor_has_dense_rows(cache) || cache->nb[1] < values * sizeof(float) ||
 	    cache->nb[1] > UINT32_MAX || ids->format != &format_i32 || !is_packed(ids) ||
-	    !has_shape(ids, net->sequences, 1, 1, 1) ||
-	    !match_copies(match, match->scan, match_snapshots) || !net->launch.snapshots[0])
+	    !has_shape(ids, net->sequences, 1, 1, 1) || !match_state_copies(match))
 		return false;
 	match->args->row_bytes = cache->nb[1];
 	match->args->last_id = cache->ne[1] - 1;
@@ -393,7 +403,6 @@ const char *match_delta_net(const struct plan *plan, struct node *concat, struct
 	    !same_shape(&convolution->src[0], &concat->out))
 		return no_match;
 	net->concat = concat;
-	group_add(&net->group, concat, ROLE_INNER);
 	group_add(&net->group, convolution, ROLE_INNER);
 	group_add(&net->group, match.mixed, ROLE_INNER);
 	group_add(&net->group, match.scan, ROLE_INNER);
@@ -405,8 +414,7 @@ const char *match_delta_net(const struct plan *plan, struct node *concat, struct
 		return "its decays or betas are made in another way";
 	if (!match_gated_norm(&match))
 		return "no gated norm follows";
-	if (!match_copies(&match, concat, match_window) || !match.args->windows)
-		return "the convolution's inputs are kept in another way, or more than 16 times";
+	match_windows(&match, convolution);
 	if (!match_states(&match))
 		return "its states are fetched or kept in another way, or more than 16 times";
 	return NULL;

@@ -19,6 +19,7 @@ struct layer {
 	bool clears; /* slot ids[0] */
 	bool next; /* Qwen3-Next: neighbours share keys, and one product has the betas and alphas */
 	bool rms; /* later hosts' spelling of the L2 norm */
+	bool scatters; /* later hosts' spelling of the windows' snapshots, by SET_ROWS */
 	bool forgets; /* log-decays near -120 */
 	bool projects; /* by quantized weights, which read tiles */
 };
@@ -63,6 +64,23 @@ static void keep(const struct layer *layer, struct ggml_tensor *state, struct gg
 	trial_next(ggml_cpy(
 		context, state,
 		rows_of(cache, tokens_back * SLOTS + layer->first_slot, layer->sequences)));
+}
+
+static void scatter_windows(const struct layer *layer, struct ggml_tensor *all,
+			    struct ggml_tensor *cache)
+{
+	int count = layer->older + 1;
+	struct ggml_tensor *order = ggml_scale_bias(
+		context, ggml_arange(context, 0, (float)count, 1), -1, (float)layer->older);
+	struct ggml_tensor *slots = ggml_view_4d(
+		context, cache, HISTORY, count, all->ne[1], all->ne[2], SLOTS * cache->nb[1],
+		HISTORY * sizeof(float), cache->nb[1], layer->first_slot * cache->nb[1]);
+	struct ggml_tensor *windows = ggml_view_4d(context, all, HISTORY, 1, all->ne[1], all->ne[2],
+						   sizeof(float), all->nb[1], all->nb[2],
+						   (layer->tokens - layer->older) * sizeof(float));
+
+	trial_next(
+		ggml_set_rows(context, slots, windows, ggml_cast(context, order, GGML_TYPE_I32)));
 }
 
 static struct ggml_tensor *heads_of(struct ggml_tensor *mixed, int first, int count)
@@ -163,7 +181,9 @@ static struct ggml_tensor *build(const struct layer *layer, enum part part)
 						layer->tokens, layer->sequences);
 	struct ggml_tensor *all = ggml_concat(context, history, ggml_transpose(context, x), 0);
 
-	for (int back = layer->older; back >= 0; back--)
+	if (layer->scatters)
+		scatter_windows(layer, all, windows);
+	for (int back = layer->older; !layer->scatters && back >= 0; back--)
 		keep(layer,
 		     ggml_view_3d(context, all, HISTORY, channels, layer->sequences, all->nb[1],
 				  all->nb[2], (layer->tokens - back) * sizeof(float)),
@@ -181,7 +201,7 @@ static struct ggml_tensor *build(const struct layer *layer, enum part part)
 				  (values * rows + i * snapshot) * sizeof(float)),
 		     cache, layer->older - i);
 	if (!layer->idle) {
-		trial_unwritten(all);
+		trial_unwritten(layer->scatters ? mixed : all);
 		trial_unwritten(states);
 		trial_unwritten(scanned);
 	}
@@ -255,6 +275,8 @@ TEST(snapshots_and_rollback)
 	COMPARE(LAYER("back two", SIZES(1, 2, 4, 1), .ids = { 2 * SLOTS }, .older = 3),
 		LAYER("crossed", SIZES(1, 1, 3, 2), .ids = { SLOTS + 1, SLOTS }, .older = 2),
 		LAYER("across rounds", SIZES(1, 1, 10, 1), .older = 3),
+		LAYER("scattered", SIZES(1, 2, 3, 2), .ids = { 0, 1 }, .older = 1,
+		      .scatters = true),
 		LAYER("underflow", SIZES(1, 2, 4, 1), .older = 3, .forgets = true));
 }
 
