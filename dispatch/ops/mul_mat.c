@@ -7,6 +7,9 @@
 #include "dispatch/ops/products.h"
 #include "dispatch/ops/weights.h"
 
+#define TWO_MATVECS_TOKENS 12
+#define CACHED_WEIGHT_BYTES (24 * MIB) /* of the 32 in gfx1151's last cache */
+
 /* One token's heads that share weights become tokens, so that those are read once. */
 static void share_weights(struct tensor *tensor, uint64_t batches)
 {
@@ -72,15 +75,40 @@ const char *product_refusal(const struct product *product)
 								      : NULL;
 }
 
+/* Under two bits a weight, WMMA is slower than memory, and slower than a second, cached matvec. */
+static bool two_matvecs_pay(const struct product *product)
+{
+	const struct format *format = product->weights.format;
+	struct range weights = tensor_range(&product->weights);
+
+	return !product->ids.format && product->x.ne[1] > MATVEC_MAX_TOKENS &&
+	       product->x.ne[1] <= TWO_MATVECS_TOKENS &&
+	       8 * format->block_bytes < 2 * format->block_weights &&
+	       weights.end - weights.start <= CACHED_WEIGHT_BYTES;
+}
+
 bool product_is_large(const struct product *product)
 {
 	const struct tensor *weights = &product->weights;
 
 	if (holds_f32(weights) || weights->ne[0] % GROUP_VALUES ||
-	    weights->nb[1] >= WEIGHT_ROW_LIMIT)
+	    weights->nb[1] >= WEIGHT_ROW_LIMIT || two_matvecs_pay(product))
 		return false;
 	return product->ids.format ? sorting_pays(&product->ids, weights->ne[2])
 				   : product->x.ne[1] > MATVEC_MAX_TOKENS;
+}
+
+static void launch_two_matvecs(struct plan *plan, const struct product *product)
+{
+	struct matvec first = { .product = *product }, rest = first;
+
+	first.product.x.ne[1] = first.product.out.ne[1] = MATVEC_MAX_TOKENS;
+	rest.product.x.ne[1] = rest.product.out.ne[1] -= MATVEC_MAX_TOKENS;
+	rest.product.x.address += MATVEC_MAX_TOKENS * product->x.nb[1];
+	rest.product.out.address += MATVEC_MAX_TOKENS * product->out.nb[1];
+	activations_as_tiles(plan, &rest.product.x); /* now, so that no barrier parts the two */
+	launch_matvec(plan, &first, 1);
+	launch_matvec(plan, &rest, 1);
 }
 
 static void make_dense_f32(struct plan *plan, struct tensor *x)
@@ -113,6 +141,8 @@ const char *lower_mul_mat(struct plan *plan, const struct node *node)
 
 		if (product_is_large(&product))
 			launch_matmul(plan, &product);
+		else if (two_matvecs_pay(&product))
+			launch_two_matvecs(plan, &product);
 		else
 			launch_matvec(plan, &(struct matvec){ .product = product }, 1);
 	}

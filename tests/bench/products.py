@@ -5,6 +5,7 @@ Run it from the top of the tree as "python -m tests.bench.products".
 
 import argparse
 from dataclasses import dataclass
+from itertools import groupby
 
 from tests.bench.trace import Launch, total, trace
 from tests.hosts import programs
@@ -62,12 +63,11 @@ def measure(
     """By format and tokens."""
     program = programs.BUILD / "tests/bench/run_products"
     run = trace([program, rows, columns, experts, format_name, *tokens], chip)
-    launches = (launch for launch in run.launches if not launch["name"].startswith("copy"))
+    runs = groupby(run.launches, lambda launch: launch["name"].startswith("copy"))
+    between_marks = (list(launches) for is_mark, launches in runs if not is_mark)
     products = {}
-    for name, count, size in map(str.split, run.result.stdout.splitlines()):
-        own = [next(launches)]
-        while not own[-1]["name"].startswith(("matvec", "matmul")):
-            own.append(next(launches))
+    for line, own in zip(run.result.stdout.splitlines(), between_marks, strict=True):
+        name, count, size = line.split()
         weights = rows * columns * max(experts, 1)
         products[name, int(count)] = Product(weights, int(size), int(count), own)
     return products

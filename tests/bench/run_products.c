@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/gpu.h"
 #include "tests/ops/direct.h"
 
 static void run(const struct format *format, uint64_t rows, uint64_t columns, uint64_t experts,
@@ -27,6 +28,8 @@ static void run(const struct format *format, uint64_t rows, uint64_t columns, ui
 	}
 	direct_node(experts ? "MUL_MAT_ID" : "MUL_MAT", node);
 	direct_run();
+	assert_int_equal(gpu_fill(node.out.address, 0, 1) ?: gpu_wait(),
+			 0); /* a mark in the trace */
 	printf("%s %lu %lu\n", format->name, tokens, node.src[0].nb[3]);
 }
 

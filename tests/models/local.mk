@@ -3,5 +3,5 @@ MODEL_TESTS = tests/models/test_architectures.py tests/models/test_server.py \
 TESTS += $(MODEL_TESTS)
 SLOW_TESTS += tests/models/test_accuracy.py tests/models/test_architectures.py
 EXTRA_DIST += $(MODEL_TESTS) tests/models/accuracy.py tests/models/architectures.py \
-	tests/models/logits.py tests/models/make_model.py tests/models/test_accuracy.py \
+	tests/models/format_accuracy.py tests/models/logits.py tests/models/make_model.py tests/models/test_accuracy.py \
 	tests/models/text.txt

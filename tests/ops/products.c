@@ -60,9 +60,9 @@ static void check_shapes(const struct format *format, const struct shape *shapes
 static void multiplies_few_tokens(void **state)
 {
 	static const struct shape shapes[] = {
-		{ 1, 1, 1 },     { 92, 3, 1 },    { 576, 33, 1 }, { 1024, 4, 1 },
-		{ 3872, 45, 1 }, { 1472, 17, 2 }, { 1500, 6, 3 }, { 2880, 9, 4 },
-		{ 32, 5, 5 },    { 1056, 7, 6 },  { 2048, 2, 7 }, { 2304, 37, 8 },
+		{ 1, 1, 1 },     { 92, 3, 1 },    { 576, 33, 1 },  { 1024, 4, 1 },
+		{ 3872, 45, 1 }, { 1472, 17, 2 }, { 1500, 6, 3 },  { 2880, 9, 4 },
+		{ 32, 5, 5 },    { 1056, 7, 6 },  { 2048, 2, 7 },  { 2304, 37, 8 },
 		{ 2560, 32, 1 }, { 1056, 64, 2 }, { 1280, 32, 3 }, { 1536, 32, 8 },
 	};
 
@@ -72,9 +72,9 @@ static void multiplies_few_tokens(void **state)
 static void multiplies_many_tokens(void **state)
 {
 	static const struct shape shapes[] = {
-		{ 32, 1, 9 },    { 92, 3, 11 },   { 2880, 33, 16 }, { 576, 65, 17 },
+		{ 32, 1, 9 },    { 92, 3, 13 },   { 2880, 33, 16 }, { 576, 65, 17 },
 		{ 1472, 7, 32 }, { 544, 40, 61 }, { 352, 35, 128 }, { 96, 5, 250 },
-		{ 3872, 2, 9 },  { 64, 3, 33 },   { 64, 3, 65 },    { 64, 3, 129 },
+		{ 3872, 2, 10 }, { 64, 3, 33 },   { 64, 3, 65 },    { 64, 3, 129 },
 	};
 
 	check_shapes(*state, shapes, COUNT(shapes));
