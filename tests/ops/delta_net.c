@@ -79,6 +79,7 @@ static void scatter_windows(const struct layer *layer, struct ggml_tensor *all,
 						   sizeof(float), all->nb[1], all->nb[2],
 						   (layer->tokens - layer->older) * sizeof(float));
 
+	windows->ne[1] = count; /* they overlap, which the views of older hosts refuse */
 	trial_next(
 		ggml_set_rows(context, slots, windows, ggml_cast(context, order, GGML_TYPE_I32)));
 }
