@@ -19,8 +19,11 @@ check_LIBRARIES =
 check_DATA =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md autogen.sh compat/drm/drm.h quickstart \
-	$(wildcard $(srcdir)/docs/*.md $(srcdir)/tools/setup/*.*)
+EXTRA_DIST = autogen.sh compat/drm/drm.h quickstart $(wildcard $(srcdir)/tools/setup/*.*)
+
+dist_doc_DATA = CHANGELOG.md LICENSE README.md $(wildcard $(srcdir)/docs/*.md)
+dist_man1_MANS = $(wildcard $(srcdir)/docs/*.1)
+dist_man7_MANS = docs/hrx-kfd.7
 
 include kfd/local.mk
 include formats/local.mk
