@@ -30,7 +30,16 @@ static struct tensor gate_values(const struct gate *gate, const struct tensor *r
 	struct tensor values = packed_tensor(source->format, result->ne);
 
 	values.address = source->address;
-	return is_packed(source) ? values : *source;
+	if (is_packed(source))
+		return values;
+	values = *source;
+	/* llama.cpp counts a gate's tokens through all streams. */
+	if (values.ne[3] == 1 && values.ne[2] == result->ne[2] * result->ne[3]) {
+		values.ne[2] = result->ne[2];
+		values.ne[3] = result->ne[3];
+		values.nb[3] = values.ne[2] * values.nb[2];
+	}
+	return values;
 }
 
 static const char *run_attention(struct plan *plan, struct node *attention, const struct gate *gate)
