@@ -38,14 +38,6 @@ static const char *settle_cache(struct plan *plan, const struct delta_net *net)
 	return NULL;
 }
 
-static uint64_t read_address(struct launch *launch, const struct tensor *tensor)
-{
-	if (!tensor)
-		return 0;
-	launch_reads(launch, tensor_range(tensor));
-	return tensor->address;
-}
-
 static void launch_delta_net(struct plan *plan, struct delta_net *net)
 {
 	struct delta_net_args *args = &net->launch.args;
@@ -56,8 +48,8 @@ static void launch_delta_net(struct plan *plan, struct delta_net *net)
 				 .threads = DELTA_THREADS };
 	uint64_t states_bytes = net->sequences * args->row_bytes;
 
-	args->cache = read_address(&launch, &net->gather->src[0]);
-	args->ids = read_address(&launch, &net->gather->src[1]);
+	args->cache = launch_source(&launch, &net->gather->src[0]);
+	args->ids = launch_source(&launch, &net->gather->src[1]);
 	if (net->sequences > 1) {
 		launch.writes[0] = plan_temporary(plan, states_bytes);
 		launch.traffic = net->sequences * sizeof(int32_t); /* as a rule */
@@ -69,15 +61,15 @@ static void launch_delta_net(struct plan *plan, struct delta_net *net)
 	const struct activations tiles =
 		tiles_for_readers(plan, net->result, (uint64_t)args->heads * DELTA_SIZE);
 
-	args->history = read_address(&launch, &net->concat->src[0]);
-	args->x = read_address(&launch, &net->concat->src[1]);
-	args->weights = read_address(&launch, net->weights);
-	args->alphas = read_address(&launch, net->alphas);
-	args->alpha_biases = read_address(&launch, net->alpha_biases);
-	args->rates = read_address(&launch, net->rates);
-	args->betas = read_address(&launch, net->betas);
-	args->gates = read_address(&launch, net->gates);
-	args->gains = read_address(&launch, net->gains);
+	args->history = launch_source(&launch, &net->concat->src[0]);
+	args->x = launch_source(&launch, &net->concat->src[1]);
+	args->weights = launch_source(&launch, net->weights);
+	args->alphas = launch_source(&launch, net->alphas);
+	args->alpha_biases = net->alpha_biases ? launch_source(&launch, net->alpha_biases) : 0;
+	args->rates = launch_source(&launch, net->rates);
+	args->betas = launch_source(&launch, net->betas);
+	args->gates = launch_source(&launch, net->gates);
+	args->gains = launch_source(&launch, net->gains);
 	args->out = out->address;
 	args->tiles = tiles.range.start;
 	args->tiles_token_bytes = tiles.step_bytes;

@@ -253,10 +253,11 @@ static struct tail find_tail(const struct plan *plan, struct node *sum, bool wit
 	return tail;
 }
 
-static const char *claim_with_tail(struct plan *plan, struct group *group, const struct tail *tail)
+static const char *claim_with_tail(struct plan *plan, struct group *group, const struct tail *tail,
+				   enum role role)
 {
 	group_add(group, tail->sum, ROLE_INNER);
-	group_add(group, result_of(tail), ROLE_RESULT);
+	group_add(group, result_of(tail), role);
 	group_add(group, tail->norm, ROLE_INNER);
 	group_add(group, tail->gain, ROLE_RESULT);
 	return group_claim(plan, group);
@@ -292,7 +293,7 @@ static const char *fuse_product(struct plan *plan, struct node *first, bool with
 		return no_match;
 	add_biased(&group, biased, ROLE_INNER);
 
-	const char *refusal = claim_with_tail(plan, &group, &tail);
+	const char *refusal = claim_with_tail(plan, &group, &tail, ROLE_RESULT);
 
 	if (!refusal) {
 		struct matvec matvec = matvec_of(biased, result_of(&tail));
@@ -405,13 +406,20 @@ static const char *fuse_experts(struct plan *plan, struct node *first, bool with
 	group_add(&group, shared.sigmoid, ROLE_INNER);
 	group_add(&group, shared.weighted, ROLE_INNER);
 
-	const char *refusal = claim_with_tail(plan, &group, &tail);
+	const char *refusal = claim_with_tail(plan, &group, &tail, ROLE_RESULT);
+	/* The host may need the last layer's result on one of these inputs; a copy is still a gain.
+	 */
+	bool copied = refusal && !claim_with_tail(plan, &group, &tail, ROLE_STATE);
 
-	if (refusal)
+	if (refusal && !copied)
 		return refusal;
 
 	struct matvec matvec = matvec_of(biased, result_of(&tail));
+	const struct range result = tensor_range(&result_of(&tail)->out);
+	uint64_t bytes = result.end - result.start;
 
+	if (copied)
+		matvec.product.out.address = plan_temporary(plan, bytes).start;
 	matvec.residual = residual_of(&tail);
 	if (shared.product)
 		matvec.residual = launch_shared_expert(plan, &shared, &matvec.residual);
@@ -419,6 +427,9 @@ static const char *fuse_experts(struct plan *plan, struct node *first, bool with
 	matvec.product.out.ne[1] = 1;
 	matvec.product.out.nb[2] = matvec.product.out.ne[0] * sizeof(float);
 	launch_with_tail(plan, &matvec, &tail);
+	if (copied)
+		launch_transfer(plan, &(struct transfer){ result.start, matvec.product.out.address,
+							  bytes, 0 });
 	return NULL;
 }
 

@@ -13,6 +13,7 @@ enum {
 	NEXT_NORM = 4,
 	QUANTIZED = 8,
 	VARIANTS = 16,
+	ON_AN_INPUT = 16, /* the result overwrites the routed experts' last weights */
 };
 
 static struct ggml_context *context;
@@ -23,7 +24,7 @@ static struct ggml_tensor *weights(int64_t values, int64_t rows, int64_t experts
 	return trial_input(type, values, rows, experts, 1);
 }
 
-static struct ggml_tensor *routed_experts(struct ggml_tensor *x)
+static struct ggml_tensor *routed_experts(struct ggml_tensor *x, struct ggml_tensor *last_weights)
 {
 	int64_t tokens = x->ne[1];
 	struct ggml_tensor *odds = ggml_soft_max(
@@ -40,8 +41,8 @@ static struct ggml_tensor *routed_experts(struct ggml_tensor *x)
 	struct ggml_tensor *gate =
 		ggml_mul_mat_id(context, weights(WIDTH, HIDDEN, EXPERTS), x, ids);
 	struct ggml_tensor *up = ggml_mul_mat_id(context, weights(WIDTH, HIDDEN, EXPERTS), x, ids);
-	struct ggml_tensor *down = ggml_mul_mat_id(context, weights(HIDDEN, WIDTH, EXPERTS),
-						   ggml_swiglu_split(context, gate, up), ids);
+	struct ggml_tensor *down =
+		ggml_mul_mat_id(context, last_weights, ggml_swiglu_split(context, gate, up), ids);
 	struct ggml_tensor *all = ggml_mul(context, down, shares), *sum = NULL;
 
 	for (int slot = 0; slot < SLOTS; slot++) {
@@ -76,9 +77,14 @@ static void compare(int variant, int tokens)
 	type = variant & QUANTIZED ? GGML_TYPE_Q8_0 : GGML_TYPE_F32;
 
 	struct ggml_tensor *x = ggml_neg(context, trial_input(GGML_TYPE_F32, WIDTH, tokens, 1, 1));
-	struct ggml_tensor *routed = routed_experts(x);
+	struct ggml_tensor *last_weights = weights(HIDDEN, WIDTH, EXPERTS);
+	struct ggml_tensor *routed = routed_experts(x, last_weights);
 	struct ggml_tensor *out = ggml_add(context, routed, shared_expert(x, variant));
 
+	if (variant & ON_AN_INPUT)
+		out = ggml_add_inplace(
+			context, ggml_view_2d(context, last_weights, WIDTH, tokens, out->nb[1], 0),
+			trial_unwritten(out));
 	if (variant & RESIDUAL)
 		out = ggml_add(context, trial_unwritten(out),
 			       spread(trial_input(GGML_TYPE_F32, WIDTH, tokens, 1, 1), -20, 20));
@@ -100,4 +106,9 @@ TEST(a_shared_expert_joins_the_routed_sum)
 			compare(variant, *count);
 }
 
-RUN_TESTS(CASE(a_shared_expert_joins_the_routed_sum))
+TEST(the_result_may_lie_on_an_input)
+{
+	compare(ON_AN_INPUT | GATED, 8);
+}
+
+RUN_TESTS(CASE(the_result_may_lie_on_an_input), CASE(a_shared_expert_joins_the_routed_sum))
