@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	$(WERROR)
 AM_CPPFLAGS = -include config.h -I$(srcdir) -idirafter $(srcdir)/compat $(DRM_CFLAGS)
-AM_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARNINGS)
+AM_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(TUNING) $(WARNINGS)
 
 # Nobody links against the two libraries: they are preloaded by path.  Built as programs, they
 # need no libtool and lie in the build tree where they lie after installation.

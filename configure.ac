@@ -45,6 +45,15 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [tests="no (install libcmocka-dev)"])
 AC_SUBST([GGML_LIBS], ['-L$(LLAMA_PREFIX)/lib -Wl,-rpath,$(LLAMA_PREFIX)/lib -lggml -lggml-base'])
 AC_SUBST([tests])
 
+# GCC copies and clears structs with "rep" instructions, which are slow to start on AMD's CPUs.
+# Planning does little else.
+TUNING=-mstringop-strategy=libcall
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror $TUNING"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int unused;]])], [], [TUNING=])
+CFLAGS=$saved_CFLAGS
+AC_SUBST([TUNING])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

@@ -43,11 +43,14 @@ struct tensor packed_tensor(const struct format *format, const uint64_t ne[4])
 
 bool is_packed(const struct tensor *tensor)
 {
-	const struct tensor packed = packed_tensor(tensor->format, tensor->ne);
+	const struct format *format = tensor->format;
+	uint64_t stride = format->block_bytes;
 
-	for (int i = 0; i < 4; i++)
-		if (tensor->ne[i] > 1 && tensor->nb[i] != packed.nb[i])
+	for (int i = 0; i < 4; i++) {
+		if (tensor->ne[i] > 1 && tensor->nb[i] != stride)
 			return false;
+		stride *= i ? tensor->ne[i] : tensor->ne[0] / format->block_weights;
+	}
 	return true;
 }
 
