@@ -37,8 +37,7 @@ RULES = {
     ),
     "scalar_loads_out_of_order": Rule(
         r"unwaited load: reads s8.* needs lgkmcnt\(0\)",
-        "s_load_b32 s8, s[4:5]; s_load_b32 s9, s[4:5]; s_waitcnt lgkmcnt(<<1|0>>);"
-        "s_mov_b32 s9, s8",
+        "s_load_b32 s8, s[4:5]; s_load_b32 s9, s[4:5]; s_waitcnt lgkmcnt(<<1|0>>);s_mov_b32 s9, s8",
     ),
     "weak_lgkmcnt": Rule(
         r"unwaited load: reads v2.* needs lgkmcnt\(1\)",

@@ -1,5 +1,6 @@
 #include "tools/sim/shader/access.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "tools/sim/shader/bits.h"
@@ -15,7 +16,7 @@ bool parse_width(const char *text, struct access *access)
 	bool high = cut_out(name, "d16_hi_") || cut_out(name, "_d16_hi");
 	bool low = cut_out(name, "d16_") || cut_out(name, "_d16");
 
-	if (!name[0] || !strchr("biu", name[0]))
+	if (!name[0] || !strchr("biuf", name[0]))
 		return false;
 	access->is_signed = name[0] == 'i';
 	access->bytes = strtol(name + 1, &end, 10) / 8;
@@ -46,6 +47,9 @@ bool parse_atomic(const char *text, struct access *access)
 		{ "xor_b", ATOMIC_XOR },
 		{ "inc_u", ATOMIC_INCREMENT },
 		{ "dec_u", ATOMIC_DECREMENT },
+		{ "add_f", ATOMIC_FLOAT_ADD },
+		{ "min_f", ATOMIC_FLOAT_MIN },
+		{ "max_f", ATOMIC_FLOAT_MAX },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(atomics); i++) {
@@ -126,6 +130,17 @@ VECTORISED void scatter(const struct access *access, uint8_t *base, const uint32
 			   scatter_bytes(base, offsets, lanes, words, shift, bytes));
 }
 
+/* Only f32 can be added, and its denormals count as zero. */
+static uint64_t combine_floats(const struct access *access, uint64_t old, uint64_t operand)
+{
+	double a = access->bytes == 4 ? as_f32(old) : as_f64(old);
+	double b = access->bytes == 4 ? as_f32(operand) : as_f64(operand);
+
+	if (access->atomic == ATOMIC_FLOAT_ADD)
+		return f32_bits(as_f32(flush_denormal(old)) + as_f32(flush_denormal(operand)));
+	return isnan(a) || (access->atomic == ATOMIC_FLOAT_MIN ? b < a : b > a) ? operand : old;
+}
+
 static uint64_t combine(const struct access *access, uint64_t old, uint64_t operand,
 			uint64_t expected)
 {
@@ -146,7 +161,8 @@ static uint64_t combine(const struct access *access, uint64_t old, uint64_t oper
 		[ATOMIC_DECREMENT] = !old || old > operand ? operand : old - 1,
 	};
 
-	return results[access->atomic];
+	return access->atomic < COUNT_OF(results) ? results[access->atomic]
+						  : combine_floats(access, old, operand);
 }
 
 #define UPDATE(type) \

@@ -180,6 +180,7 @@ static const struct control_op {
 	{ "s_waitcnt_vmcnt", run_wait_loads, "n" },
 	{ "s_waitcnt_vscnt", run_wait_stores, "n" },
 	{ "s_waitcnt_lgkmcnt", run_wait_lgkm, "n" },
+	{ "s_waitcnt_expcnt", run_hint, "n" },
 	{ "s_waitcnt_depctr", run_depctr, "" },
 	{ "s_sendmsg", run_sendmsg, "" },
 	{ "s_denorm_mode", run_denorm_mode, "" },

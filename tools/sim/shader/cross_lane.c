@@ -139,6 +139,21 @@ static void run_permlanex16(struct wave *wave, const struct insn *insn)
 	permute_rows(wave, insn, ROW);
 }
 
+static void run_permlane64(struct wave *wave, const struct insn *insn)
+{
+	const struct step *step = &insn->steps[0];
+	lanes_t values[2], undefined[2];
+
+	EACH_HALF (wave) {
+		memcpy(values[!wave->half], vgpr(wave, step->sources[0].reg), sizeof(lanes_t));
+		vgpr_undefined(wave, step->sources[0].reg, undefined[!wave->half]);
+	}
+	EACH_HALF (wave)
+		if (wave->wave64)
+			vgpr_write(wave, step->result.reg, values[wave->half],
+				   undefined[wave->half], active_lanes(wave), ALL_BITS);
+}
+
 static void use_lds_crossbar(struct wave *wave)
 {
 	lds_charge(wave, 1 + wave->wave64, 0);
@@ -308,6 +323,7 @@ static const struct cross_lane_op {
 } cross_lane_ops[] = {
 	{ "v_permlane16_b32", run_permlane16, decode_permlane },
 	{ "v_permlanex16_b32", run_permlanex16, decode_permlane },
+	{ "v_permlane64_b32", run_permlane64, decode_permlane },
 	{ "ds_swizzle_b32", run_swizzle, decode_swizzle },
 	{ "ds_bpermute_b32", run_bpermute, decode_permute },
 	{ "ds_permute_b32", run_permute, decode_permute },

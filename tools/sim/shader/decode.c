@@ -141,8 +141,8 @@ struct operand implicit_result(struct syntax *syntax, unsigned reg, char type)
 static bool decode_text(struct insn *insn, const char *text, bool wave64)
 {
 	static bool (*const families[])(struct syntax *) = {
-		decode_control, decode_salu,        decode_cross_lane, decode_wmma,
-		decode_global,  decode_scalar_load, decode_lds,        decode_valu,
+		decode_control,     decode_salu, decode_cross_lane, decode_wmma, decode_global,
+		decode_scalar_load, decode_lds,  decode_relative,   decode_valu,
 	};
 	struct syntax syntax = { .insn = insn, .wave64 = wave64 };
 	const char *wrong = settings()->wrong_mnemonic;

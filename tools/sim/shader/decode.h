@@ -12,6 +12,7 @@ bool decode_control(struct syntax *syntax);
 bool decode_salu(struct syntax *syntax);
 bool decode_valu(struct syntax *syntax);
 bool decode_cross_lane(struct syntax *syntax);
+bool decode_relative(struct syntax *syntax);
 bool decode_wmma(struct syntax *syntax);
 bool decode_global(struct syntax *syntax);
 bool decode_scalar_load(struct syntax *syntax);

@@ -2,10 +2,10 @@
  * Floating-point operations.  f16 ones work in f32, which has enough bits that rounding twice
  * changes no sum, product or root.
  */
-#include <float.h>
 #include <math.h>
 
 #include "tools/sim/shader/decode.h"
+#include "tools/sim/shader/division.h"
 #include "tools/sim/shader/ops.h"
 
 #define FA as_f32(A)
@@ -148,52 +148,6 @@ static unsigned class_of(uint64_t bits, unsigned width, unsigned mantissa_bits)
 	return bits >> (width - 1) & 1 ? 5 - size : 6 + size;
 }
 
-static int biased_exponent(float value)
-{
-	return f32_bits(value) >> 23 & 0xff;
-}
-
-/* Keeps the steps of a division away from denormals.  Bit 32 asks v_div_fmas to scale back. */
-static uint64_t divide_scale(float value, float denominator, float numerator)
-{
-	const uint64_t scale_back = 1ull << 32;
-	bool tiny_inverse = fabs(1.0 / denominator) < FLT_MIN;
-	bool tiny_quotient = fabs((double)numerator / denominator) < FLT_MIN;
-	uint32_t up = f32_bits(value * 0x1p64f), down = f32_bits(value * 0x1p-64f);
-	uint32_t same = f32_bits(value);
-
-	if (!numerator || !denominator)
-		return f32_bits(NAN);
-	if (biased_exponent(numerator) - biased_exponent(denominator) >= 96)
-		return scale_back | (value == denominator ? up : same);
-	if (!biased_exponent(denominator))
-		return up;
-	if (tiny_inverse && tiny_quotient)
-		return scale_back | (value == denominator ? down : same);
-	if (tiny_inverse)
-		return down;
-	if (tiny_quotient)
-		return scale_back | (value == numerator ? up : same);
-	return biased_exponent(numerator) <= 23 ? up : same;
-}
-
-static float divide_fmas(float a, float b, float c, bool scale_back)
-{
-	if (!scale_back)
-		return fmaf(a, b, c);
-	return fma(a, b, c) * (biased_exponent(c) > 127 ? 0x1p64 : 0x1p-64);
-}
-
-static double divide_fixup(double quotient, double denominator, double numerator)
-{
-	double exact = numerator / denominator;
-
-	if (!isfinite(numerator) || !isfinite(denominator) || !numerator || !denominator ||
-	    !isfinite(quotient) || fabs(exact) < 0x1p-150)
-		return exact;
-	return copysign(quotient, exact);
-}
-
 FLOAT(add, FA + FB)
 FLOAT(sub, FA - FB)
 FLOAT(subrev, FB - FA)
@@ -224,9 +178,22 @@ FLUSHED(rsq_f32, reciprocal_root)
 FLUSHED(sqrt_f32, sqrtf)
 RARE_FLOAT(sin_f32, sine(FA))
 RARE_FLOAT(cos_f32, sine(0.25 - fabs(FA - rint(FA))))
-RARE64(div_scale, divide_scale(FA, FB, FC))
-RARE_FLOAT(div_fmas, divide_fmas(FA, FB, FC, d[l]))
-RARE_FLOAT(div_fixup, divide_fixup(FA, FB, FC))
+LANE_FUNCTION(, div_scale, {
+	bool scale_back;
+
+	result[l] = f32_bits(divide_scale(false, FA, FB, FC, &scale_back));
+	result[LANES + l] = scale_back;
+})
+LANE_FUNCTION(, div_scale_f64, {
+	bool scale_back;
+
+	put_pair(result, l, f64_bits(divide_scale(true, DA, DB, DC, &scale_back)));
+	result[2 * LANES + l] = scale_back;
+})
+RARE_FLOAT(div_fmas, divide_fmas(false, FA, FB, FC, d[l]))
+RARE_FLOAT(div_fixup, divide_fixup(false, FA, FB, FC))
+DOUBLE(div_fmas_f64, divide_fmas(true, DA, DB, DC, d[l]))
+DOUBLE(div_fixup_f64, divide_fixup(true, DA, DB, DC))
 OP(same, A)
 FLOAT(from_i32, (int32_t)A)
 FLOAT(from_u32, A)
@@ -264,6 +231,12 @@ DOUBLE(ceil_f64, ceil(DA))
 DOUBLE(trunc_f64, trunc(DA))
 DOUBLE(rndne_f64, rint(DA))
 DOUBLE(ldexp_f64, ldexp(DA, (int32_t)B))
+DOUBLE(fract_f64, fraction(DA, 0x1.fffffffffffffp-1))
+DOUBLE(frexp_mant_f64, mantissa_of(DA))
+RARE(frexp_exp_f64, exponent_of(DA))
+DOUBLE(rcp_f64, 1 / DA)
+DOUBLE(rsq_f64, 1 / sqrt(DA))
+DOUBLE(sqrt_f64, sqrt(DA))
 DOUBLE(f64_from_f32, FA)
 DOUBLE(f64_from_i32, (int32_t)A)
 DOUBLE(f64_from_u32, A)
@@ -368,6 +341,15 @@ static const struct lane_op float_ops[] = {
 	{ "v_trunc_f64", "F:F", trunc_f64, 0 },
 	{ "v_rndne_f64", "F:F", rndne_f64, 0 },
 	{ "v_ldexp_f64", "F:Fb", ldexp_f64, 0 },
+	{ "v_fract_f64", "F:F", fract_f64, 0 },
+	{ "v_frexp_mant_f64", "F:F", frexp_mant_f64, 0 },
+	{ "v_frexp_exp_i32_f64", "b:F", frexp_exp_f64, 0 },
+	{ "v_rcp_f64", "F:F", rcp_f64, TRANSCENDENTAL },
+	{ "v_rsq_f64", "F:F", rsq_f64, TRANSCENDENTAL },
+	{ "v_sqrt_f64", "F:F", sqrt_f64, TRANSCENDENTAL },
+	{ "v_div_scale_f64", "Fm:FFF", div_scale_f64, 0 },
+	{ "v_div_fmas_f64", "F:FFFv", div_fmas_f64, 0 },
+	{ "v_div_fixup_f64", "F:FFF", div_fixup_f64, 0 },
 	{ "v_cvt_f64_f32", "F:f", f64_from_f32, 0 },
 	{ "v_cvt_f64_i32", "F:b", f64_from_i32, 0 },
 	{ "v_cvt_f64_u32", "F:b", f64_from_u32, 0 },

@@ -87,6 +87,8 @@ OP(bfm32, lshl32(lshl32(1, a, 0) - 1, b, 0))
 OP(bfm64, lshl64(lshl64(1, a, 0) - 1, b, 0))
 OP(bitset0_32, b & ~lshl32(1, a, 0))
 OP(bitset1_32, b | lshl32(1, a, 0))
+OP(bitset0_64, b & ~lshl64(1, a, 0))
+OP(bitset1_64, b | lshl64(1, a, 0))
 OP(bitcmp0_32, ~lshr32(a, b, 0) & 1)
 OP(bitcmp1_32, lshr32(a, b, 0) & 1)
 OP(bitcmp0_64, ~lshr64(a, b, 0) & 1)
@@ -94,11 +96,13 @@ OP(bitcmp1_64, lshr64(a, b, 0) & 1)
 OP(brev32, reverse_bits(a))
 OP(brev64, (uint64_t)reverse_bits(a) << 32 | reverse_bits(a >> 32))
 OP(bcnt0_32, 32 - __builtin_popcountll(a))
+OP(bcnt0_64, __builtin_popcountll(~a))
 OP(bcnt1, __builtin_popcountll(a))
 OP(ctz, trailing_zeros(a))
 OP(clz32, leading_zeros(a, 32))
 OP(clz64, leading_zeros(a, 64))
 OP(cls32, leading_signs(a))
+OP(cls64, leading_zeros((int64_t)a < 0 ? ~a : a, 64))
 OP(sext8, sign_extend(a, 8))
 OP(sext16, sign_extend(a, 16))
 OP(pack_ll, (a & 0xffff) | b << 16)
@@ -169,6 +173,8 @@ static const struct salu_op {
 	{ "s_bfm_b64", "B:bb", bfm64, SPREAD_ALL },
 	{ "s_bitset0_b32", "b:b+", bitset0_32, SPREAD_BITWISE },
 	{ "s_bitset1_b32", "b:b+", bitset1_32, SPREAD_BITWISE },
+	{ "s_bitset0_b64", "B:b+", bitset0_64, SPREAD_BITWISE },
+	{ "s_bitset1_b64", "B:b+", bitset1_64, SPREAD_BITWISE },
 	{ "s_bitcmp0_b32", "c:bb", bitcmp0_32, SPREAD_BITWISE },
 	{ "s_bitcmp1_b32", "c:bb", bitcmp1_32, SPREAD_BITWISE },
 	{ "s_bitcmp0_b64", "c:Bb", bitcmp0_64, SPREAD_BITWISE },
@@ -176,11 +182,13 @@ static const struct salu_op {
 	{ "s_brev_b32", "b:b", brev32, SPREAD_BITWISE },
 	{ "s_brev_b64", "B:B", brev64, SPREAD_BITWISE },
 	{ "s_bcnt0_i32_b32", "bz:b", bcnt0_32, SPREAD_ALL },
+	{ "s_bcnt0_i32_b64", "bz:B", bcnt0_64, SPREAD_ALL },
 	{ "s_bcnt1_i32", "bz:w", bcnt1, SPREAD_ALL },
 	{ "s_ctz_i32", "b:w", ctz, SPREAD_ALL },
 	{ "s_clz_i32_u32", "b:b", clz32, SPREAD_ALL },
 	{ "s_clz_i32_u64", "b:B", clz64, SPREAD_ALL },
 	{ "s_cls_i32", "b:b", cls32, SPREAD_ALL },
+	{ "s_cls_i32_i64", "b:I", cls64, SPREAD_ALL },
 	{ "s_sext_i32_i8", "b:b", sext8, SPREAD_BITWISE },
 	{ "s_sext_i32_i16", "b:b", sext16, SPREAD_BITWISE },
 	{ "s_pack_ll_b32_b16", "b:bb", pack_ll, SPREAD_BITWISE },

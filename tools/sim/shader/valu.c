@@ -181,13 +181,24 @@ VECTORISED static bool trace_undefined(const struct wave *wave, const struct ste
 	return true;
 }
 
+static void clamp_f64(uint32_t *low, uint32_t *high)
+{
+	double value = as_f64((uint64_t)*high << 32 | *low);
+	uint64_t bits = f64_bits(value > 0 ? MIN(value, 1) : 0);
+
+	*low = bits;
+	*high = bits >> 32;
+}
+
 static void clamp(char type, uint32_t *values)
 {
 	int32_t low = type == TYPE_I16 ? INT16_MIN : 0;
 	int32_t high = type == TYPE_I16 ? INT16_MAX : UINT16_MAX;
 
 	for (int l = 0; l < LANES; l++) {
-		if (type == TYPE_I16 || type == TYPE_U16)
+		if (type == TYPE_F64)
+			clamp_f64(&values[l], &values[LANES + l]);
+		else if (type == TYPE_I16 || type == TYPE_U16)
 			values[l] = MIN(MAX((int32_t)values[l], low), high);
 		else
 			values[l] = as_f32(values[l]) > 0 ? MIN(values[l], f32_bits(1)) : 0;
@@ -254,26 +265,27 @@ INLINE void commit(struct wave *wave, const struct step *step, struct work *work
 		commit_mask(wave, step->carry.reg, work, result->words, lanes);
 }
 
+/* Both halves of a wave64 read before either writes: a carry may replace a scalar source. */
 VECTORISED void run_valu(struct wave *wave, const struct insn *insn)
 {
-	struct work work[COUNT_OF(insn->steps)];
+	bool scalar = insn->traits & TRAIT_SCALAR_FLOAT;
+	struct work work[2][COUNT_OF(insn->steps)];
+	uint32_t lanes[2];
 
 	EACH_HALF (wave) {
-		struct reach reach = { .lanes = active_lanes(wave) };
+		struct reach reach = { .lanes = scalar ? 1 : active_lanes(wave) };
 
-		if (insn->traits & TRAIT_SCALAR_FLOAT) {
-			if (wave->half)
-				continue;
-			reach.lanes = 1;
-		} else if (insn->traits & TRAIT_DPP) {
+		if (insn->traits & TRAIT_DPP) {
 			reach.route = &insn->route;
 			reach.lanes = route_lanes(wave, reach.route, &reach.sourced);
 		}
+		lanes[wave->half] = reach.lanes;
 		for (unsigned i = 0; i < insn->step_count; i++)
-			compute(wave, &insn->steps[i], &reach, &work[i]);
-		for (unsigned i = 0; i < insn->step_count; i++)
-			commit(wave, &insn->steps[i], &work[i], reach.lanes);
+			compute(wave, &insn->steps[i], &reach, &work[wave->half][i]);
 	}
+	EACH_HALF (wave)
+		for (unsigned i = 0; i < insn->step_count && !(scalar && wave->half); i++)
+			commit(wave, &insn->steps[i], &work[wave->half][i], lanes[wave->half]);
 }
 
 INLINE const uint32_t *fetch_plain(struct wave *wave, const struct step *step, unsigned index,

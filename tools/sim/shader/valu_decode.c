@@ -89,7 +89,7 @@ static void decode_results(struct syntax *syntax, const struct form *form, struc
 		step->result.high = true;
 	if (signature[1] == TYPE_MASK)
 		step->carry = take_result(syntax, TYPE_MASK);
-	if (form->op->flags & SATURATES || strchr("fh", step->result.type))
+	if (form->op->flags & SATURATES || strchr("fhF", step->result.type))
 		step->clamp = syntax_flag(syntax, "clamp");
 }
 
@@ -214,7 +214,7 @@ bool decode_valu(struct syntax *syntax)
 	decode_dpp(syntax);
 	insn->traits |= (form.scalar ? TRAIT_SCALAR_FLOAT : 0) |
 			(form.writes_exec ? TRAIT_CMPX : 0) |
-			(step->result.words > 1 && step->carry.words ? TRAIT_MAD64 : 0);
+			(step->result.type == TYPE_B64 && step->carry.words ? TRAIT_MAD64 : 0);
 	insn->run = is_plain(insn) ? run_plain_valu : run_valu;
 	set_timing(insn, &form);
 	return true;

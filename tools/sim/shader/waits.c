@@ -66,7 +66,7 @@ void waits_await(struct wave *wave, enum queue queue, unsigned left)
 		retire(wave, queue);
 }
 
-static void check_register(struct wave *wave, unsigned reg, const char *verb, int harmless_queue)
+void waits_check_register(struct wave *wave, unsigned reg, const char *verb, int harmless_queue)
 {
 	static const char *const counters[QUEUES] = { "vmcnt", "vscnt", "lgkmcnt", "lgkmcnt" };
 	uint64_t ready = wave->state[reg].ready, serial = (ready & ~UNWAITED) / QUEUES;
@@ -92,7 +92,7 @@ void waits_check(struct wave *wave, const struct insn *insn)
 						   : QUEUES;
 
 	for (unsigned i = 0; i < insn->read_count; i++)
-		check_register(wave, insn->reads[i], "reads", QUEUES);
+		waits_check_register(wave, insn->reads[i], "reads", QUEUES);
 	for (unsigned i = 0; i < insn->write_count; i++)
-		check_register(wave, insn->writes[i], "overwrites", own_queue);
+		waits_check_register(wave, insn->writes[i], "overwrites", own_queue);
 }

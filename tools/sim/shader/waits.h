@@ -44,6 +44,9 @@ void waits_await(struct wave *wave, enum queue queue, unsigned left);
 /* For an instruction that names a tagged register: a finding, unless that is safe. */
 void waits_check(struct wave *wave, const struct insn *insn);
 
+/* The same for one register.  A load of harmless_queue, which may be QUEUES, is no finding. */
+void waits_check_register(struct wave *wave, unsigned reg, const char *verb, int harmless_queue);
+
 INLINE unsigned outstanding(const struct waits *waits, enum queue queue)
 {
 	return waits->issued[queue] - waits->retired[queue];
