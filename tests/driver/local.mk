@@ -10,7 +10,9 @@ tests/driver/step.gpu.o: tests/driver/step.h
 CLEANFILES += tests/driver/step.co tests/driver/step.gpu.o tests/driver/step.gpu.o.d
 
 DRIVER_TESTS = tests/driver/test_driver_rules.py tests/driver/test_hrx_run.py \
-	tests/driver/test_kfd_runtime.py tests/driver/test_other_clients.py
+	tests/driver/test_kfd_runtime.py tests/driver/test_other_clients.py \
+	tests/driver/test_queue_modes.py
+SLOW_TESTS += tests/driver/test_queue_modes.py
 TESTS += $(DRIVER_TESTS)
 EXTRA_DIST += $(DRIVER_TESTS) tests/driver/step.gpu.c tests/driver/launcher.py \
 	tests/driver/raw_kfd.py tests/driver/raw_queues.py tests/driver/scenario.py \

@@ -10,6 +10,7 @@
 #include "dispatch/ops/activations.h"
 #include "dispatch/ops/attention.h"
 #include "dispatch/ops/ops.h"
+#include "dispatch/settings.h"
 #include "dispatch/stream.h"
 #include "kfd/device.h"
 #include "kfd/util.h"
@@ -153,7 +154,7 @@ static void gates_and_quantizes_its_result(void **state)
 static int open_gpu(void **state)
 {
 	(void)state;
-	return kfd_dev_open(&dev) || stream_open(&dev, &(struct kfd_queue_options){ 0 }, &stream) ||
+	return kfd_dev_open(&dev) || stream_open(&dev, &settings()->queue, &stream) ||
 	       kfd_bo_create(&dev, KFD_MEMORY_SHARED, MEMORY_BYTES, &memory);
 }
 

@@ -7,6 +7,7 @@
 #define NORM_EPSILON 1e-5f
 #define ROPE_BASE 10000.0f
 #define ROPE_IN_HALVES 2
+#define SORT_DESCENDING 1
 #define HALF_MINUS_INFINITY 0xfc00
 
 /* Parameter words, as ggml lays them out. */
@@ -77,14 +78,14 @@ static void decode_row(const struct exam *exam, const struct tensor *tensor, uin
 
 static void get_rows(const struct exam *exam, const struct node *node)
 {
-	for (uint64_t row = 0; row < node->out.ne[1]; row++)
-		decode_row(exam, &node->src[0], index_at(exam, &node->src[1], row, 0), 0,
-			   exam_row(exam, &node->out, row, 0));
+	FOR_ROWS (&node->out, row, matrix)
+		decode_row(exam, &node->src[0], index_at(exam, &node->src[1], row, matrix), matrix,
+			   exam_row(exam, &node->out, row, matrix));
 }
 
 struct tensor answer_get_rows(struct exam *exam, struct tensor table, struct tensor ids)
 {
-	struct tensor out = exam_tensor(exam, &format_f32, table.ne[0], ids.ne[0], 1);
+	struct tensor out = exam_tensor(exam, &format_f32, table.ne[0], ids.ne[0], ids.ne[1]);
 
 	return exam_add(exam, "GET_ROWS", (struct node){ .out = out, .src = { table, ids } },
 			get_rows);
@@ -140,6 +141,11 @@ struct tensor answer_set_rows(struct exam *exam, struct tensor table, struct ten
 			(struct node){ .out = table, .src = { rows, ids, table } }, set_rows);
 }
 
+static double sigmoid(double x)
+{
+	return 1 / (1 + exp(-x));
+}
+
 static void combine(const struct exam *exam, const struct node *node)
 {
 	const struct tensor *second = &node->src[1];
@@ -154,7 +160,7 @@ static void combine(const struct exam *exam, const struct node *node)
 
 			out[i] = node_is(node, OP_ADD)   ? x + y
 				 : node_is(node, OP_MUL) ? x * y
-							 : x / (1 + exp(-x)) * y;
+							 : x * sigmoid(x) * y;
 		}
 	}
 }
@@ -179,7 +185,33 @@ struct tensor answer_swiglu(struct exam *exam, struct tensor gate, struct tensor
 	return add_binary(exam, "SWIGLU", gate, up);
 }
 
-static void rms_norm(const struct exam *exam, const struct node *node)
+static struct tensor add_unary(struct exam *exam, const char *op, struct tensor x, float parameter,
+			       exam_reference *reference)
+{
+	const struct node node = { .out = like(exam, &x),
+				   .src = { x },
+				   .params = { float_word(parameter) } };
+
+	return exam_add(exam, op, node, reference);
+}
+
+static void apply(const struct exam *exam, const struct node *node)
+{
+	const float *x = exam_row(exam, &node->src[0], 0, 0);
+	float *out = exam_row(exam, &node->out, 0, 0);
+
+	for (uint64_t i = 0; i < tensor_elements(&node->out); i++)
+		out[i] = node_is(node, OP_SOFTPLUS)
+				 ? log1p(exp((double)x[i]))
+				 : sigmoid(x[i]) * (node_is(node, OP_SILU) ? x[i] : 1);
+}
+
+struct tensor answer_function(struct exam *exam, const char *op, struct tensor x)
+{
+	return add_unary(exam, op, x, 0, apply);
+}
+
+static void norm(const struct exam *exam, const struct node *node)
 {
 	uint64_t values = node->out.ne[0];
 
@@ -187,19 +219,62 @@ static void rms_norm(const struct exam *exam, const struct node *node)
 		const float *x = exam_row(exam, &node->src[0], i1, i2);
 		float *out = exam_row(exam, &node->out, i1, i2);
 		double squares = exam_dot(&format_f32, (const uint8_t *)x, x, values);
+		double size = node_is(node, OP_L2_NORM)
+				      ? fmax(sqrt(squares), NORM_EPSILON)
+				      : sqrt(squares / (double)values + NORM_EPSILON);
 
 		for (uint64_t i = 0; i < values; i++)
-			out[i] = x[i] / sqrt(squares / (double)values + NORM_EPSILON);
+			out[i] = x[i] / size;
 	}
 }
 
-struct tensor answer_rms_norm(struct exam *exam, struct tensor x)
+struct tensor answer_norm(struct exam *exam, const char *op, struct tensor x)
 {
-	const struct node node = { .out = like(exam, &x),
-				   .src = { x },
-				   .params = { float_word(NORM_EPSILON) } };
+	return add_unary(exam, op, x, NORM_EPSILON, norm);
+}
 
-	return exam_add(exam, "RMS_NORM", node, rms_norm);
+static void soft_max(const struct exam *exam, const struct node *node)
+{
+	FOR_ROWS (&node->out, i1, i2) {
+		const float *x = exam_row(exam, &node->src[0], i1, i2);
+		float *out = exam_row(exam, &node->out, i1, i2);
+		double total = 0;
+
+		for (uint64_t i = 0; i < node->out.ne[0]; i++)
+			total += exp((double)x[i]);
+		for (uint64_t i = 0; i < node->out.ne[0]; i++)
+			out[i] = exp((double)x[i]) / total;
+	}
+}
+
+struct tensor answer_soft_max(struct exam *exam, struct tensor x)
+{
+	return add_unary(exam, "SOFT_MAX", x, 1, soft_max);
+}
+
+static void rank(const struct exam *exam, const struct node *node)
+{
+	FOR_ROWS (&node->out, i1, i2) {
+		const float *x = exam_row(exam, &node->src[0], i1, i2);
+		int32_t *out = exam_row(exam, &node->out, i1, i2);
+
+		for (uint64_t i = 0; i < node->out.ne[0]; i++) {
+			uint64_t larger = 0;
+
+			for (uint64_t other = 0; other < node->out.ne[0]; other++)
+				larger += x[other] > x[i];
+			out[larger] = (int32_t)i;
+		}
+	}
+}
+
+struct tensor answer_ranking(struct exam *exam, struct tensor x)
+{
+	const struct node node = { .out = exam_tensor(exam, &format_i32, x.ne[0], x.ne[1], x.ne[2]),
+				   .src = { x },
+				   .params = { SORT_DESCENDING } };
+
+	return exam_add(exam, "ARGSORT", node, rank);
 }
 
 static void rope(const struct exam *exam, const struct node *node)

@@ -13,6 +13,7 @@ struct tensor answer_indices(struct exam *exam, const struct format *format, uin
 /* The same bytes in another shape. */
 struct tensor reshaped(struct tensor tensor, uint64_t ne0, uint64_t ne1, uint64_t ne2);
 
+/* Each row of ids chooses from its own matrix of the table. */
 struct tensor answer_get_rows(struct exam *exam, struct tensor table, struct tensor ids);
 
 /* weights is values by rows by experts, ids slots by tokens, and x values by 1 or slots by tokens.
@@ -29,7 +30,17 @@ struct tensor answer_add(struct exam *exam, struct tensor a, struct tensor b);
 struct tensor answer_mul(struct exam *exam, struct tensor a, struct tensor b);
 
 struct tensor answer_swiglu(struct exam *exam, struct tensor gate, struct tensor up);
-struct tensor answer_rms_norm(struct exam *exam, struct tensor x);
+
+/* op is SIGMOID, SILU or SOFTPLUS. */
+struct tensor answer_function(struct exam *exam, const char *op, struct tensor x);
+
+/* op is RMS_NORM or L2_NORM. */
+struct tensor answer_norm(struct exam *exam, const char *op, struct tensor x);
+
+struct tensor answer_soft_max(struct exam *exam, struct tensor x);
+
+/* The indices of each row's values, which differ, from the largest down. */
+struct tensor answer_ranking(struct exam *exam, struct tensor x);
 
 /* x is values by heads by tokens.  With halves, value i pairs with i + n / 2, else with i + 1. */
 struct tensor answer_rope(struct exam *exam, struct tensor x, struct tensor positions, bool halves);

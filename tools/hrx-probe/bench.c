@@ -22,7 +22,7 @@
 #define FILL 0x5a
 #define ALIGNMENT 256
 
-/* docs/hrx-probe.md gives the sources. */
+/* docs/first-run.md gives the sources. */
 static const struct published {
 	const char *chip;
 	uint32_t cu_count;

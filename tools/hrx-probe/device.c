@@ -12,7 +12,8 @@
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define INFO_FIRMWARE_MES 0x1a /* older headers lack AMDGPU_INFO_FW_MES */
 #define MES_VERSION_MASK 0xfff
-#define FAULTY_MES_OF_GFX1151 0x83 /* ROCm issue 5724 */
+#define FAULTY_MES 0x83 /* ROCm issue 5724, with reports from gfx1150 and gfx1151 */
+#define FIRST_GFX115X 110500
 
 struct limit {
 	const char *name, *remedy;
@@ -56,12 +57,12 @@ static void report_firmware(const struct kfd_dev *dev)
 	}
 	mes &= MES_VERSION_MASK;
 
-	bool faulty = !strcmp(dev->node.chip->name, "gfx1151") && mes == FAULTY_MES_OF_GFX1151;
+	bool faulty = dev->node.chip->target >= FIRST_GFX115X && mes == FAULTY_MES;
 
 	report_item(faulty ? FAILED : PASSED, "firmware",
 		    json_pack("{sIsi}", "mec", (json_int_t)mec, "mes", mes),
 		    "MEC %#" PRIx64 ", MES %#x%s", mec, mes,
-		    faulty ? ", which is reported to fault on gfx1151: install a linux-firmware "
+		    faulty ? ", which is reported to fault on gfx115x: install a linux-firmware "
 			     "with another MES (0x80 works), rebuild the initramfs and reboot"
 			   : "");
 }
@@ -101,20 +102,18 @@ static uint64_t cgroup_bytes(void)
 }
 
 /* Only GTT is made of the system's memory. */
-static struct limit tightest_limit(const struct kfd_dev *dev, const struct kfd_heaps *heaps,
-				   uint64_t carve_out_bytes)
+static struct limit tightest_limit(const struct kfd_dev *dev, const struct kfd_heaps *heaps)
 {
 	if (!dev->node.chip->integrated)
 		return (struct limit){ "VRAM", "stop other programs that use the card",
 				       heaps->free };
-	if (heaps->total == carve_out_bytes)
+	if (heaps->ram_free > INT64_MAX)
 		return (struct limit){ "carve-out", "change the UMA size in the firmware's set-up",
 				       heaps->free };
 
 	const struct limit limits[] = {
 		{ "GTT", "raise ttm.pages_limit on the kernel's command line", heaps->free },
-		{ "RAM", "stop other programs, or shrink the carve-out",
-		  KIB * file_number("/proc/meminfo", "MemAvailable:", UINT64_MAX / KIB) },
+		{ "RAM", "stop other programs, or shrink the carve-out", heaps->ram_free },
 		{ "cgroup", "raise memory.max, or the container's --memory", cgroup_bytes() },
 	};
 	struct limit tightest = limits[0];
@@ -137,7 +136,7 @@ static void report_memory(const struct kfd_dev *dev)
 
 	uint64_t local_mib = info.vram.total_heap_size / MIB,
 		 gtt_mib = info.gtt.total_heap_size / MIB;
-	struct limit limit = tightest_limit(dev, &heaps, info.vram.total_heap_size);
+	struct limit limit = tightest_limit(dev, &heaps);
 
 	report_item(FACT, "heaps",
 		    json_pack("{sIsI}", "vram_mib", (json_int_t)local_mib, "gtt_mib",

@@ -16,6 +16,7 @@
 
 #define OUTPUT_BYTES 65536
 #define LINE_BYTES 512
+#define PLAIN_CHARACTERS "+-./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 #define LIBRARY_SAYS "hrx-kfd: "
 
 struct host {
@@ -181,10 +182,25 @@ static bool report_attachment(const struct host *host, char device[LINE_BYTES])
 	return added;
 }
 
+/* As one word for a shell.  A text that is too long is cut short. */
+static const char *quote(const char *text, char word[PATH_MAX])
+{
+	static const char apostrophe[] = "'\\''";
+	char *at = word;
+
+	if (!text[strspn(text, PLAIN_CHARACTERS)])
+		return text;
+	*at++ = '\'';
+	for (; *text && at < word + PATH_MAX - sizeof(apostrophe) - 1; text++)
+		at = *text == '\'' ? stpcpy(at, apostrophe) : mempcpy(at, text, 1);
+	memcpy(at, "'", sizeof("'"));
+	return word;
+}
+
 static void report_choice(const struct host *host, const char *device, bool as_plugin)
 {
-	const char *prefix = host->request->anonymous ? "PREFIX" : host->prefix;
-	char line[LINE_BYTES];
+	char line[LINE_BYTES], words[2][PATH_MAX];
+	const char *prefix = host->request->anonymous ? "PREFIX" : quote(host->prefix, words[0]);
 	/* Only a preloaded library can move its device to the front. */
 	bool shadowed = as_plugin && library_says(host, "the same GPU is", line);
 	bool rivalled = shadowed || library_says(host, "another GPU is", line);
@@ -198,7 +214,7 @@ static void report_choice(const struct host *host, const char *device, bool as_p
 			    "llama.cpp will choose %s", device);
 	report_item(FACT, "command", NULL, "%s%s%s %s%s%s -m MODEL.gguf",
 		    as_plugin ? "GGML_BACKEND_PATH=" : "", prefix,
-		    as_plugin ? "/lib/libhrx-kfd.so" : "/bin/hrx-run", host->name,
+		    as_plugin ? "/lib/libhrx-kfd.so" : "/bin/hrx-run", quote(host->name, words[1]),
 		    rivalled ? " --device " : "", rivalled ? device : "");
 }
 

@@ -44,7 +44,7 @@ KERNEL(probe_read, struct probe_args)
 		differences |=
 			(&GLOBAL(u32x4, start))[i * PROBE_THREADS + thread_id()] ^ args.value;
 	if (__builtin_reduce_or(differences))
-		GLOBAL(uint32_t, args.to) = 1;
+		__atomic_fetch_or(&GLOBAL(uint32_t, args.to), 1, __ATOMIC_RELAXED);
 }
 
 KERNEL(probe_wmma, struct probe_args)

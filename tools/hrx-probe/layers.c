@@ -5,7 +5,7 @@
 #define WIDTH 256
 #define HEAD_VALUES 64
 #define KV_HEADS 2
-#define CELLS 23 /* these two are odd, as answer_indices needs */
+#define CELLS 23 /* odd, as answer_indices needs */
 #define EXPERTS 5
 #define SLOTS 3
 
@@ -15,11 +15,11 @@ static struct tensor project(struct exam *exam, const struct format *format, uin
 	return exam_product(exam, exam_weights(exam, format, x.ne[0], rows, 1), x);
 }
 
-static struct tensor normalize(struct exam *exam, struct tensor x)
+struct tensor layer_normalize(struct exam *exam, struct tensor x)
 {
 	struct tensor gains = exam_activations(exam, x.ne[0], 1, 1);
 
-	return answer_mul(exam, answer_rms_norm(exam, x), gains);
+	return answer_mul(exam, answer_norm(exam, "RMS_NORM", x), gains);
 }
 
 static struct tensor add_bias(struct exam *exam, struct tensor x)
@@ -44,7 +44,7 @@ static struct tensor make_heads(struct exam *exam, enum family family, const str
 static struct tensor rotate(struct exam *exam, enum family family, struct tensor heads,
 			    struct tensor positions)
 {
-	return answer_rope(exam, family == QWEN3 ? normalize(exam, heads) : heads, positions,
+	return answer_rope(exam, family == QWEN3 ? layer_normalize(exam, heads) : heads, positions,
 			   family != LLAMA);
 }
 
@@ -61,7 +61,7 @@ static void set_qkv(struct exam *exam, enum family family, uint64_t tokens)
 {
 	struct tensor positions = answer_indices(exam, &format_i32, tokens, 1, CELLS);
 	struct tensor cells = answer_indices(exam, &format_i64, tokens, 1, CELLS);
-	struct tensor x = normalize(exam, exam_activations(exam, WIDTH, tokens, 1));
+	struct tensor x = layer_normalize(exam, exam_activations(exam, WIDTH, tokens, 1));
 
 	rotate(exam, family, make_heads(exam, family, &format_iq3_s, 2 * KV_HEADS, x), positions);
 
@@ -94,18 +94,33 @@ static struct tensor add_residual(struct exam *exam, struct tensor x)
 
 static void project_normalized(struct exam *exam, struct tensor x)
 {
-	project(exam, &format_q8_0, WIDTH, normalize(exam, x));
+	project(exam, &format_q8_0, WIDTH, layer_normalize(exam, x));
+}
+
+static struct tensor attend(struct exam *exam, uint64_t tokens)
+{
+	struct tensor q = exam_activations(exam, HEAD_VALUES, tokens, WIDTH / HEAD_VALUES);
+	struct tensor k = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
+	struct tensor v = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
+
+	return reshaped(answer_attention(exam, q, k, v), WIDTH, tokens, 1);
 }
 
 /* From attention to the next product after a norm. */
 static void set_attention_output(struct exam *exam, uint64_t tokens)
 {
-	struct tensor q = exam_activations(exam, HEAD_VALUES, tokens, WIDTH / HEAD_VALUES);
-	struct tensor k = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
-	struct tensor v = exam_weights(exam, &format_f16, HEAD_VALUES, CELLS, KV_HEADS);
-	struct tensor attended = reshaped(answer_attention(exam, q, k, v), WIDTH, tokens, 1);
+	struct tensor out = project(exam, &format_q4_0, WIDTH, attend(exam, tokens));
 
-	project_normalized(exam, add_residual(exam, project(exam, &format_q4_0, WIDTH, attended)));
+	project_normalized(exam, add_residual(exam, out));
+}
+
+static void set_gated_attention(struct exam *exam, uint64_t tokens)
+{
+	struct tensor attended = attend(exam, tokens);
+	struct tensor gate = exam_weights(exam, &format_f32, WIDTH, tokens, 1);
+
+	project(exam, &format_q4_0, WIDTH,
+		answer_mul(exam, attended, answer_function(exam, "SIGMOID", gate)));
 }
 
 /* Gate and up have different codebooks. */
@@ -136,8 +151,13 @@ static struct tensor slot_of(struct tensor slots, uint64_t slot)
 
 static struct tensor mix_experts(struct exam *exam, uint64_t tokens)
 {
-	struct tensor ids = answer_indices(exam, &format_i32, SLOTS, tokens, EXPERTS);
-	struct tensor shares = exam_weights(exam, &format_f32, 1, SLOTS, tokens);
+	struct tensor odds =
+		answer_soft_max(exam, exam_weights(exam, &format_f32, EXPERTS, tokens, 1));
+	struct tensor ids = answer_ranking(exam, odds);
+
+	ids.ne[0] = SLOTS;
+
+	struct tensor shares = answer_get_rows(exam, reshaped(odds, 1, EXPERTS, tokens), ids);
 	struct tensor x = exam_activations(exam, WIDTH, 1, tokens);
 	struct tensor gate = route(exam, &format_iq1_s, x, ids);
 	struct tensor up = route(exam, &format_mxfp4, x, ids);
@@ -164,6 +184,8 @@ const struct layer layers[] = {
 	{ "qwen2 qkv", set_qwen2_qkv },
 	{ "qwen3 qkv", set_qwen3_qkv },
 	{ "attention output", set_attention_output },
+	{ "gated attention", set_gated_attention },
+	{ "delta net", set_delta_layer },
 	{ "feed-forward", set_feed_forward },
 	{ "experts", set_experts },
 	{ "experts and norm", set_experts_and_norm },

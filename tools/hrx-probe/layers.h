@@ -12,4 +12,9 @@ struct layer {
 /* Ended by one without a name. */
 extern const struct layer layers[];
 
+/* RMS_NORM and its gains. */
+struct tensor layer_normalize(struct exam *exam, struct tensor x);
+
+void set_delta_layer(struct exam *exam, uint64_t tokens);
+
 #endif

@@ -2,6 +2,7 @@ bin_PROGRAMS += bin/hrx-probe
 bin_hrx_probe_SOURCES = \
 	tools/hrx-probe/answers.c tools/hrx-probe/answers.h \
 	tools/hrx-probe/bench.c \
+	tools/hrx-probe/delta_layer.c \
 	tools/hrx-probe/device.c \
 	tools/hrx-probe/embed.S \
 	tools/hrx-probe/files.c tools/hrx-probe/files.h \
@@ -16,6 +17,7 @@ bin_hrx_probe_SOURCES = \
 	tools/hrx-probe/selftest.c
 bin_hrx_probe_LDADD = $(DISPATCH_LIBS) $(JANSSON_LIBS)
 bin_hrx_probe_DEPENDENCIES = $(filter %.a,$(DISPATCH_LIBS))
+dist_man_MANS = docs/hrx-probe.1
 AM_CPPFLAGS += $(JANSSON_CFLAGS)
 
 tools/hrx-probe/kernels.co: tools/hrx-probe/kernels.gpu.o asm/lib/end.gpu.o

@@ -50,7 +50,7 @@ static const struct command {
 	{ "host", probe_host, "d", REQUIRED, "host BINARY",
 	  "Runs a llama.cpp program with --list-devices, and says whether and how it will use "
 	  "HRX0.\n" },
-	{ "report", probe_everything, "d", OPTIONAL, "report [BINARY]",
+	{ "report", probe_everything, "dfrctm", OPTIONAL, "report [OPTIONS] [BINARY]",
 	  "All of the above, for a bug report, with no user or host names.  Stops at a "
 	  "failure.\n" },
 };
@@ -69,11 +69,10 @@ bool on_simulator(void)
 /* From the safest to the riskiest: more work on a GPU that has failed may reset it. */
 static void probe_everything(const struct request *request)
 {
-	const struct request anonymous = { .deadline_s = request->deadline_s,
-					   .operand = request->operand,
-					   .anonymous = true };
-	const struct request plain = { .deadline_s = request->deadline_s };
+	struct request anonymous = *request, plain = *request;
 
+	anonymous.anonymous = true;
+	plain.operand = NULL;
 	for (const struct command *command = commands + 1; command->run != probe_host; command++) {
 		if (report_all_well()) {
 			command->run(&plain);

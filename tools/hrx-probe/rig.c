@@ -8,6 +8,7 @@
 #include "kfd/util.h"
 
 #define TIMED_RUNS 9
+#define WARM_UP_NS 300000000 /* an idle GPU takes a while to raise its clocks */
 
 extern const char probe_gpu_code[];
 
@@ -127,15 +128,18 @@ double rig_ns(const struct rig *rig)
 int rig_time(struct rig *rig, double *ns)
 {
 	size_t runs = by_machine(TIMED_RUNS, 1);
+	uint64_t warm = monotonic_ns() + by_machine(WARM_UP_NS, 0);
 	double samples[TIMED_RUNS];
+	int err = 0;
 
-	for (size_t i = 0; i < runs; i++) {
-		int err = rig_run(rig);
-
-		if (err)
-			return err;
+	while (!err && monotonic_ns() < warm)
+		err = rig_run(rig);
+	for (size_t i = 0; !err && i < runs; i++) {
+		err = rig_run(rig);
 		samples[i] = rig_ns(rig);
 	}
+	if (err)
+		return err;
 	sort_samples(samples, runs);
 	*ns = samples[runs / 2];
 	return *ns ? 0 : kfd_explain(-ENODATA, "the GPU's clock stands still");

@@ -182,7 +182,7 @@ static void report_fusions(const struct session *session)
 		else if (session->rig.stream.plan.disabled_fusions >> i & 1)
 			report_item(FACT, item, NULL, "turned off by GGML_HRX_DISABLE_DISPATCH");
 		else
-			report_item(FACT, item, NULL, "not checked: no layer that passed has it");
+			report_item(SKIPPED, item, NULL, "no layer that passed has it");
 	}
 }
 

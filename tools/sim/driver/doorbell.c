@@ -42,6 +42,9 @@ void sim_doorbell_note_submission(struct sim_queue *queue, uint64_t start)
 
 	sim_count_submission();
 	submissions++;
+	if (settings->skip_kernels && submissions >= settings->skip_kernels &&
+	    queue->skip_at == NEVER)
+		queue->skip_at = start;
 	if (submissions == settings->stuck)
 		queue->hang_at = start;
 	if (submissions == settings->page_fault)

@@ -189,7 +189,7 @@ static int set_up(struct sim_queue *queue, const struct kfd_ioctl_create_queue_a
 	queue->read_pointer = locate(queue, BUFFER_READ_POINTER, args->read_pointer_address);
 	queue->doorbell = &doorbells[FIRST_DOORBELL + queue->id];
 	*queue->doorbell = IDLE_DOORBELL;
-	queue->hang_at = queue->fault_at = queue->reset_at = NEVER;
+	queue->skip_at = queue->hang_at = queue->fault_at = queue->reset_at = NEVER;
 	queue->never_scheduled = !BITS(args->queue_percentage, 7, 0);
 	return sim_scheduler_start();
 }

@@ -55,7 +55,7 @@ struct sim_queue {
 	uint64_t written, read, read_published; /* units, never wrapped */
 	uint64_t starts_at; /* the work just submitted is held back until this time */
 	uint64_t released; /* work up to here is no longer held back */
-	uint64_t hang_at, fault_at, reset_at; /* injected, at these positions */
+	uint64_t skip_at, hang_at, fault_at, reset_at; /* injected, at these positions */
 	unsigned unrung_polls;
 	bool never_scheduled;
 	_Atomic bool stopped;

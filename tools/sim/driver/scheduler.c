@@ -96,7 +96,7 @@ static struct sim_result run_unlocked(struct sim_queue *queue, const struct sim_
 
 void sim_scheduler_launch(struct sim_queue *queue, const struct sim_launch *launch)
 {
-	if (sim_settings()->skip_kernels)
+	if (queue->read >= queue->skip_at)
 		return;
 
 	struct sim_result result = run_unlocked(queue, launch);

@@ -1,0 +1,146 @@
+"""The verdict on each machine, and the command line."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from tests.hosts import programs
+from tests.probe.probing import ALL_WELL, BAD_USAGE, CHECK_FAILED, NO_GPU, PROBE, attempt, probe
+
+COMMANDS = ["device", "queue", "lds", "selftest", "bench", "host", "report"]
+PLENTY = "ram_mib=200000,cgroup_mib=200000,"
+RESERVED_MIB = 256
+
+
+def test_describes_the_gpu_without_a_queue():
+    """A queue would never come."""
+    report = probe(machine="stuck_driver,kfd_minor=15")
+    report.assert_all_well()
+    device = report["device"]
+    assert (device["gpu"]["chip"], device["gpu"]["compute_units"]) == ("gfx1151", 40)
+    assert (device["driver"]["minor"], device["firmware"]["mes"]) == (15, 0x80)
+    assert device["software"]["kernel"] == os.uname().release
+    assert device["save area"]["bytes"] == 19185664
+
+
+@pytest.mark.parametrize(
+    "chip, machine, fix",
+    [
+        ("gfx1151", "no_gpu", "load the amdgpu driver"),
+        ("gfx1151", "no_permission", "usermod -aG render"),
+        ("gfx1151", "no_device_file", "--device /dev/kfd --device /dev/dri"),
+        ("gfx1151", "cgroup", "the device cgroup hides the GPU: give the container"),
+        ("gfx1030", "", "gfx1030 is not supported: use an RDNA3"),
+        ("gfx1151", "kfd_minor=13", "use Linux 6.5 or later"),
+        ("gfx1151", "small_save_area", "update to Linux 6.18.4"),
+    ],
+)
+def test_unusable_gpu(chip, machine, fix):
+    report = probe("selftest", chip=chip, machine=machine)
+    report.assert_fails("device", "gpu", fix, NO_GPU)
+    assert list(report.sections) == ["device"]
+    result = attempt(chip=chip, machine=machine)
+    assert result.returncode == NO_GPU and "verdict: no usable GPU" in result.stdout
+    assert fix in result.stdout and fix in result.stderr.splitlines()[-1]
+
+
+def test_faulty_firmware():
+    report = probe("queue", machine="mes_firmware=131")
+    report.assert_fails("device", "firmware", "MES 0x83, which is reported to fault")
+    assert "queue" not in report.sections
+    probe(machine="mes_firmware=132").assert_all_well()
+    probe(machine="mes_firmware=131", chip="gfx1100").assert_all_well()
+
+
+def test_unlisted_save_area_is_no_pass():
+    machine = "small_save_area,exact_save_area,no_save_properties"
+    assert probe(machine=machine)["device"]["save area"]["result"] == "fact"
+    probe("queue", machine=machine).assert_fails("queue", "pm4 create", "update to Linux 6.18.4")
+
+
+@pytest.mark.parametrize(
+    "chip, machine, limit, mib",
+    [
+        ("gfx1151", "vram_mib=98304,gtt_mib=15872,ram_mib=900", "carve-out", 98304 - RESERVED_MIB),
+        ("gfx1151", "gtt_mib=122880,held_mib=20480", "GTT", 102400 - RESERVED_MIB),
+        ("gfx1151", "gtt_mib=122880,ram_mib=30000", "RAM", 30000 - RESERVED_MIB),
+        ("gfx1151", "ram_mib=30000,cgroup_mib=8192", "cgroup", 8192),
+        ("gfx1100", "ram_mib=900", "VRAM", 24576 - RESERVED_MIB),
+    ],
+)
+def test_names_what_limits_memory(chip, machine, limit, mib):
+    memory = probe(chip=chip, machine=PLENTY + machine)["device"]["memory"]
+    if memory["limit"] == "cgroup" != limit:
+        pytest.skip("the tests run in a cgroup with less memory than this machine has")
+    assert (memory["limit"], memory["loadable_mib"]) == (limit, mib)
+    assert f"the limit is {limit}: for more, " in memory["text"]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["frobnicate"], "there is no command 'frobnicate'"),
+        (["--frobnicate"], "see hrx-probe --help"),
+        (["host"], "usage: hrx-probe host BINARY"),
+        (["lds", "more"], "usage: hrx-probe lds"),
+        (["queue", "--rows", "8"], "usage: hrx-probe queue"),
+        (["selftest", "q9_9"], "no check with 'q9_9'"),
+        (["bench", "--format", "i32"], "there is no format 'i32'"),
+        (["bench", "--rows", "0"], "--rows takes a number from 1"),
+        (["bench", "--rows", "-1"], "--rows takes a number from 1"),
+        (["bench", "--tokens", "1,,2"], "--tokens takes a number from 1"),
+        (["bench", "--tokens", ",".join("1" * 33)], "at most 32"),
+        (["bench", "--format", "q4_k", "--columns", "288"], "multiple of 256 for q4_K"),
+    ],
+)
+def test_bad_usage(arguments, message):
+    result = programs.attempt([PROBE, *arguments])
+    assert (result.returncode, result.stdout) == (BAD_USAGE, "")
+    assert message in result.stderr
+
+
+def test_help_version_and_manual_agree():
+    everything = programs.run([PROBE, "--help"]).stdout
+    manual = (programs.SOURCE / "docs/hrx-probe.1").read_text().replace("\\-", "-")
+    for command in COMMANDS:
+        own = programs.run([PROBE, command, "--help"]).stdout
+        assert own.count("usage:") == 1 and own.split("\n\n")[0] in everything
+        assert re.search(rf"^\.BI? \"?{command}\b", manual, re.MULTILINE)
+    assert all(option in manual for option in re.findall(r"--\w+", everything))
+    assert re.fullmatch(r"hrx-probe \(hrx-kfd\) [\d.]+\n", programs.run([PROBE, "--version"]).stdout)
+
+
+def on_terminal(**environment):
+    ours, theirs = pty.openpty()
+    inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    command = programs.simulated([PROBE])
+    subprocess.run(command, stdout=theirs, env=inherited | environment, check=True)
+    os.close(theirs)
+    text = b""
+    while b"verdict" not in text:
+        text += os.read(ours, 4096)
+    os.close(ours)
+    return text
+
+
+def test_colour_only_on_a_terminal():
+    assert b"\033[32m" in on_terminal()
+    assert b"\033" not in on_terminal(NO_COLOR="1")
+    result = attempt()
+    assert result.returncode == ALL_WELL and "\033" not in result.stdout
+
+
+def test_a_report_that_cannot_be_written_fails():
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(programs.simulated([PROBE]), stdout=full).returncode == CHECK_FAILED
+
+
+def test_on_the_test_device():
+    report = json.loads(programs.run(programs.preloaded([PROBE, "queue", "--json"])).stdout)
+    assert report["simulated"] == bool(programs.DEVICE)
+    label = report["sections"]["queue"]["pm4 dependent dispatch"]["label"]
+    assert label == ("modelled" if programs.DEVICE else "measured")
