@@ -37,11 +37,12 @@ bool can_convert(const struct tensor *from, const struct tensor *to)
 
 static struct walk walk_between(const struct tensor *from, const struct tensor *to)
 {
-	return (struct walk){
-		.operands = { [OPERAND_OUT] = { .tensor = *to },
-			      [OPERAND_A] = { .tensor = *from } },
-		.launch = { .reads = { tensor_range(from) }, .writes = { tensor_range(to) } },
-	};
+	struct walk walk = { .launch = { .reads = { tensor_range(from) },
+					 .writes = { tensor_range(to) } } };
+
+	walk.operands[OPERAND_OUT].tensor = *to;
+	walk.operands[OPERAND_A].tensor = *from;
+	return walk;
 }
 
 /* These three launch nothing and return false if the operands have no common axes. */

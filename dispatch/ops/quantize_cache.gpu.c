@@ -121,7 +121,7 @@ INLINE void quantize_nonlinear(const struct share *share)
 #define QUANTIZE(format, call) \
 	KERNEL(quantize_##format, struct walk_args) \
 	{ \
-		struct share share; \
+		struct share share = { 0 }; \
 \
 		if (!take_seat(&args, CACHE_BLOCK_LANES, &share.seat)) \
 			return; \

@@ -39,6 +39,26 @@ const char *lower_row_totals(struct plan *plan, const struct node *node)
 	return launch_rows(plan, node, 1);
 }
 
+/* The sum of the rows' sums. */
+const char *lower_sum(struct plan *plan, const struct node *node)
+{
+	const uint64_t *ne = node->src[0].ne, rows = tensor_rows(&node->src[0]);
+	struct node first = *node, second = *node;
+
+	if (!tensor_has_dense_rows(&node->src[0]))
+		return REFUSE_STRIDES; /* ggml's CPU ignores such a stride, so the two would differ
+					*/
+	first.op = second.op = op_find("SUM_ROWS");
+	first.out = packed_tensor(&format_f32, (uint64_t[]){ 1, ne[1], ne[2], ne[3] });
+	second.src[0] = packed_tensor(&format_f32, (uint64_t[]){ rows, 1, 1, 1 });
+	first.out.address = second.src[0].address =
+		plan_temporary(plan, rows * sizeof(float)).start;
+
+	const char *refusal = rows ? lower_row_totals(plan, &first) : NULL;
+
+	return refusal ? refusal : lower_row_totals(plan, &second);
+}
+
 static bool mask_fits(const struct tensor *mask, const struct tensor *x)
 {
 	return mask->ne[0] == x->ne[0] && mask->ne[1] >= x->ne[1] && mask->ne[2] && mask->ne[3];

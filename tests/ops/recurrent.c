@@ -82,7 +82,8 @@ static void delta_row(const struct ggml_tensor *out, struct delta d, enum host h
 		    slot = host == FROM_0_15 ? back : d.snapshots - 1 - back;
 
 		for (int i = 0; i < d.size; i++) {
-			row[i] *= exp(*at(src[3], d.column_gates ? i : 0, head, token, sequence));
+			row[i] *= exp(
+				(double)*at(src[3], d.column_gates ? i : 0, head, token, sequence));
 			error -= row[i] * key[i];
 		}
 		for (int i = 0; i < d.size; i++) {

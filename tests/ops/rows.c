@@ -16,6 +16,7 @@ enum kind {
 	NORM,
 	L2_NORM,
 	SUM_ROWS,
+	SUM,
 	MEAN,
 	CUMSUM,
 	KINDS
@@ -33,6 +34,8 @@ static struct ggml_tensor *reduce(struct ggml_context *context, enum kind kind,
 		return ggml_l2_norm(context, x, 1e-3f);
 	case SUM_ROWS:
 		return ggml_sum_rows(context, x);
+	case SUM:
+		return ggml_sum(context, x);
 	case MEAN:
 		return ggml_mean(context, x);
 	default:
