@@ -88,6 +88,15 @@ uint64_t launch_source(struct launch *launch, const struct tensor *tensor)
 	return tensor->address;
 }
 
+void launch_picks(struct launch *launch, const struct tensor *table, int dimension, uint64_t picks)
+{
+	struct range range = tensor_range(table);
+	uint64_t entries = table->ne[dimension];
+
+	if (picks < entries)
+		launch->spared += (range.end - range.start) / entries * (entries - picks);
+}
+
 static bool make_room(struct plan *plan, size_t args_bytes)
 {
 	if (plan->count == plan->capacity) {
@@ -140,6 +149,14 @@ static uint64_t total_bytes(const struct range *ranges, size_t count)
 	return bytes;
 }
 
+static uint64_t traffic_of(const struct launch *launch)
+{
+	uint64_t listed = total_bytes(launch->reads, LAUNCH_READS) +
+			  total_bytes(launch->writes, LAUNCH_WRITES);
+
+	return listed - min_u64(listed, launch->spared);
+}
+
 void plan_launch(struct plan *plan, const struct launch *launch)
 {
 	const uint64_t *groups = launch->groups;
@@ -169,9 +186,7 @@ void plan_launch(struct plan *plan, const struct launch *launch)
 		.threads = launch->threads,
 		.lds_bytes = launch->lds_bytes,
 		.barrier = track_ranges(plan, launch),
-		.traffic = launch->traffic ? launch->traffic
-					   : total_bytes(launch->reads, LAUNCH_READS) +
-						     total_bytes(launch->writes, LAUNCH_WRITES),
+		.traffic = launch->traffic ? launch->traffic : traffic_of(launch),
 	};
 	memcpy(plan->args + plan->args_bytes, launch->args, launch->args_bytes);
 	plan->args_bytes += args_bytes;

@@ -23,6 +23,7 @@ struct launch {
 	struct range reads[LAUNCH_READS];
 	struct range writes[LAUNCH_WRITES];
 	uint64_t traffic; /* bytes, for the profile; 0 if it moves all of its ranges */
+	uint64_t spared; /* but for these */
 };
 
 #define LAUNCH_ARGS(value) .args = &(value), .args_bytes = sizeof(value)
@@ -94,6 +95,9 @@ void launch_writes(struct launch *launch, struct range range);
 
 /* Lists a tensor among the reads, and returns its address: 0 if it is absent. */
 uint64_t launch_source(struct launch *launch, const struct tensor *tensor);
+
+/* For the profile: of a listed table, indices pick at most so many entries along a dimension. */
+void launch_picks(struct launch *launch, const struct tensor *table, int dimension, uint64_t picks);
 
 /* Memory until the end of this node, aligned to 256. */
 struct range plan_temporary(struct plan *plan, uint64_t bytes);

@@ -161,6 +161,8 @@ static void describe_chain(struct rope_cache_args *args, struct launch *launch,
 	args->waves = launch->groups[0];
 	args->values = chain->values;
 	launch_writes(launch, tensor_range(out));
+	if (chain->store)
+		launch_picks(launch, out, 1, chain->store->src[0].ne[1]);
 	if (chain->norm) {
 		args->values_inverse = 1.0f / (float)chain->values;
 		args->epsilon = node_float(chain->norm, 0);

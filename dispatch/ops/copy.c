@@ -206,6 +206,7 @@ const char *lower_set_rows(struct plan *plan, const struct node *node)
 	walk.operands[OPERAND_IDS].tensor = chosen;
 	walk.operands[OPERAND_IDS].repeated_to = blocks;
 	walk.launch.reads[1] = tensor_range(ids);
+	launch_picks(&walk.launch, table, 1, from->ne[1]);
 	return (quantized ? quantize_blocks : convert_elements)(plan, &walk) ? NULL
 									     : REFUSE_STRIDES;
 }

@@ -27,7 +27,7 @@ static void launch_get_rows(struct plan *plan, const struct tensor *weights,
 		.last_row = weights->ne[1] - 1,
 		.values = weights->ne[0],
 	};
-	const struct launch launch = {
+	struct launch launch = {
 		.kernel = kernel.text,
 		LAUNCH_ARGS(args),
 		.groups = { div_up(items, GET_ROWS_THREADS), indices->ne[0], indices->ne[1] },
@@ -37,6 +37,7 @@ static void launch_get_rows(struct plan *plan, const struct tensor *weights,
 		.writes = { tensor_range(out) },
 	};
 
+	launch_picks(&launch, weights, 1, indices->ne[0]);
 	plan_launch(plan, &launch);
 }
 

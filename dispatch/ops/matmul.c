@@ -79,7 +79,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		.x_batch_bytes = x.batch_bytes,
 		.out_batch_bytes = out->nb[2],
 	};
-	const struct launch launch = {
+	struct launch launch = {
 		.kernel = kernel.text,
 		LAUNCH_ARGS(args),
 		.groups = { experts ? row_blocks : routing.block_count,
@@ -90,5 +90,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		.writes = { tensor_range(out) },
 	};
 
+	if (experts)
+		launch_picks(&launch, weights, 2, tensor_elements(&product->ids));
 	plan_launch(plan, &launch);
 }

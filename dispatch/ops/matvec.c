@@ -145,6 +145,11 @@ static void describe_segment(struct builder *builder, const struct matvec *matve
 			up->codebook_place += gate->codebook_bytes;
 	}
 
+	if (ids->format) {
+		launch_picks(&builder->launch, weights, 2, tensor_elements(ids));
+		launch_picks(&builder->launch, &matvec->up, 2, tensor_elements(ids));
+	}
+
 	uint32_t staged_bytes = gate->codebook_bytes + up->codebook_bytes;
 	bool summed = matvec->shares.format && ids->format;
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.hosts import programs
+from tests.models.make_model import make_model
 from tests.runtime.harness import each_protocol, generation, scenario, simulate
 
 
@@ -57,8 +58,15 @@ def test_the_profile_has_each_kernel(tiny_model, protocol):
     assert {row[0]: int(row[1]) for row in rows} == counted
     for _, calls, _, _, us, moved, rate in rows:
         assert float(us) > 0 and int(moved) > 0
-        assert float(rate) == pytest.approx(int(moved) / int(calls) / float(us) / 1e3, 0.01, 0.06)
+        least, most = (int(moved) / int(calls) / (float(us) + e) / 1e3 for e in (0.005, -0.005))
+        assert least - 0.05 <= float(rate) <= most + 0.05  # both columns are rounded
     assert int(total[1]) == run.stats["dispatches"]
-    read = sum(k["dram_bytes"] for k in run.stats["kernels"] if k["name"].startswith("matvec"))
-    moved = sum(int(row[5]) for row in rows if row[0].startswith("matvec"))
-    assert moved == pytest.approx(read, 0.05)
+
+
+def test_the_profile_counts_only_the_chosen_experts_and_rows(tmp_path):
+    model = make_model(tmp_path / "model.gguf", "qwen3moe", "q4_0")
+    run = simulate(generation(model, 2, "-ot", "token_embd=HRX0"), GGML_HRX_PROFILE="1")
+    moved = {row[0]: int(row[5]) for row in map(str.split, run.messages[1:])}
+    dram = {kernel["name"]: kernel["dram_bytes"] for kernel in run.stats["kernels"]}
+    assert moved["matvec1_q4_0"] == pytest.approx(dram["matvec1_q4_0"], 0.05)
+    assert moved["rope_cache1"] + moved["get_rows_q4_0"] < 64 * 1024

@@ -25,8 +25,8 @@ def test_a_steady_token_is_one_submission_with_nothing_made_anew(tiny_model, mac
 
 
 def test_a_token_reads_little_but_weights_and_cache(tmp_path):
-    """Two layers of Qwen3-0.6B's shape, at the last place of a block of 256 cells."""
-    sizes = Sizes(width=1024, ffn=3072, heads=16, kv_heads=8)
+    """A layer of Qwen3-0.6B's shape, at the last place of a block of 256 cells."""
+    sizes = Sizes(layers=1, width=1024, ffn=3072, heads=16, kv_heads=8)
     model = make_model(tmp_path / "wide.gguf", "qwen3", "q4_0", sizes)
     tensors = gguf.GGUFReader(model).tensors
     weights = sum(tensor.n_bytes for tensor in tensors if "token_embd" not in tensor.name)
