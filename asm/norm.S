@@ -8,11 +8,22 @@
 	vgprs	vFirstGains, 4*PIECES
 	vgprs	vResidual, 4*PIECES
 	vgprs	vGains, 4*PIECES
+	sgprs	sChoice
 	sgprs	sSlot
 	sgprs	sShare
 	sgprs	sExpert
 	.set vTerm, vResidual		// until the slots are summed
 	.set vBias, vGains
+.endm
+
+.macro choose_row
+	s_mov_b32	s[sChoice], s[sRow]
+	unless_given	norm.choices, .Ldone\@
+	s_lshl_b32	s[sTmp], s[sRow], 2
+	s_load_b32	s[sChoice], S2(norm.choices), s[sTmp]
+	s_waitcnt	lgkmcnt(0)
+	s_min_u32	s[sChoice], s[sChoice], s[norm.last_choice]
+.Ldone\@:
 .endm
 
 .macro add_share
@@ -22,11 +33,7 @@
 .endm
 
 .macro sum_slots
-	.set cleared, vValues
-  .rept 4 * PIECES
-	v_mov_b32	v[cleared], 0
-	.set cleared, cleared + 1
-  .endr
+	clear_vgprs	vValues, 4*PIECES
 	s_lshl_b32	s[sTmp+2], s[norm.slots], 2
 	s_address	norm.shares, norm.shares, sRow, sTmp+2
 	s_mov_b32	s[sSlot], 0
@@ -71,7 +78,8 @@
 	norm_registers
 	kernel		\name
 	start_row	norm
-	s_address	norm.x, norm.x, sRow, norm.x_row_bytes
+	choose_row
+	s_address	norm.x, norm.x, sChoice, norm.x_row_bytes
 	unless_given	norm.shares, .Lsingle\@
 	sum_slots
 	s_branch	.Lothers\@
@@ -81,7 +89,7 @@
 	load_gains	vFirstGains, norm.first_gains
 	load_gains	vGains, norm.gains
 	unless_given	norm.residual, .Lloading\@
-	s_address	sAddress, norm.residual, sRow, pieces.row_bytes
+	s_address	sAddress, norm.residual, sChoice, pieces.row_bytes
 	load_row	vResidual, sAddress
 .Lloading\@:
 	s_waitcnt	vmcnt(0)

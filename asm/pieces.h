@@ -34,6 +34,7 @@ ARGS_END(pieces);
 
 ARGS_AFTER(norm, pieces);
 ARG_U64(x);
+ARG_U64(choices); /* i32: the row of x and of residual to take */
 ARG_U64(shares); /* packed.  x has a row for each slot: sum them, weighted by these */
 ARG_U64(bias); /* with shares: first add the row of each slot's expert */
 ARG_U64(ids); /* i32: those experts */
@@ -42,6 +43,7 @@ ARG_U64(residual); /* packed: add it */
 ARG_U64(sum); /* packed: also store the result so far here */
 ARG_U64(gains); /* normalize, and multiply by these */
 ARG_U32(x_row_bytes);
+ARG_U32(last_choice); /* stands in for one out of range */
 ARG_U32(slots);
 ARG_U32(ids_slot_bytes);
 ARG_U32(ids_token_bytes);

@@ -13,7 +13,7 @@
 
 .macro pieces_registers args
 	registers \args
-	vgprs	vValues, 4*PIECES
+	vgprs	vValues, 4*PIECES, 2
 	vgprs	vOffsets, PIECES	// of the lane's values in an f32 row
 	vgprs	vSpare, 5
 	vgprs	vScale

@@ -10,7 +10,7 @@ struct norm {
 /* The steps of asm/pieces.h, of which any may be absent. */
 struct stream {
 	struct group group;
-	const struct tensor *x, *shares, *residual;
+	const struct tensor *x, *choices, *shares, *residual;
 	struct node *bias;
 	struct norm first_norm, norm;
 	struct node *sum; /* if it is written beside the result */
@@ -87,7 +87,7 @@ static void describe_slots(struct norm_args *args, struct launch *launch,
 
 static const char *run_stream(struct plan *plan, struct stream *stream)
 {
-	stream->group.in_place = true;
+	stream->group.in_place = !stream->choices;
 	group_add(&stream->group, stream->sum, ROLE_RESULT);
 	group_add(&stream->group, stream->result, ROLE_RESULT);
 
@@ -108,6 +108,10 @@ static const char *run_stream(struct plan *plan, struct stream *stream)
 	args->values_inverse = 1.0f / (float)stream->x->ne[0];
 	args->first_gains = read_gains(&launch, stream->first_norm, &args->first_epsilon);
 	args->gains = read_gains(&launch, stream->norm, &args->epsilon);
+	if (stream->choices) {
+		args->choices = launch_source(&launch, stream->choices);
+		args->last_choice = stream->x->ne[1] - 1;
+	}
 	if (stream->shares)
 		describe_slots(args, &launch, stream);
 	if (stream->residual)
@@ -120,27 +124,60 @@ static const char *run_stream(struct plan *plan, struct stream *stream)
 	return NULL;
 }
 
+static bool start_at_norm(const struct plan *plan, struct stream *stream, struct node *division)
+{
+	if (!append_norm(plan, stream, &stream->first_norm, division))
+		return false;
+	append_residual(plan, stream);
+	append_next_norm(plan, stream);
+	return true;
+}
+
+static bool start_at_sum(const struct plan *plan, struct stream *stream, struct node *add)
+{
+	stream->residual = &add->src[1];
+	append(stream, add);
+	return is_packed_f32(stream->residual) && same_shape(stream->residual, stream->x) &&
+	       append_next_norm(plan, stream);
+}
+
+/* The last layer keeps only the tokens whose logits are wanted, of both terms of its sum. */
+static bool start_at_choice(const struct plan *plan, struct stream *stream, struct node *rows)
+{
+	const struct tensor *x = stream->x, *choices = &rows->src[1];
+	struct node *add = combined_by(plan, rows, OP_ADD);
+	struct node *others =
+		add ? whole_producer(plan, other_source(add, rows), OP_GET_ROWS) : NULL;
+
+	if (choices->format != &format_i32 || !is_packed(choices) || tensor_rows(choices) != 1 ||
+	    !x->ne[1] || tensor_rows(x) != x->ne[1] || !fits_pieces(&rows->out, NORM_MAX_PIECES))
+		return false;
+	stream->choices = choices;
+	append(stream, rows);
+	if (others && is_packed_f32(&others->src[0]) && same_shape(&others->src[0], x) &&
+	    same_shape(other_source(add, rows), &rows->out) &&
+	    !memcmp(&others->src[1], choices, sizeof(*choices))) {
+		stream->residual = &others->src[0];
+		append(stream, others);
+		append(stream, add);
+	}
+	return append_next_norm(plan, stream);
+}
+
 const char *fuse_norm(struct plan *plan, struct node *first)
 {
-	if ((!node_is(first, OP_ADD) && !node_is(first, OP_RMS_NORM)) ||
-	    !fits_pieces(&first->src[0], NORM_MAX_PIECES) || !is_packed_f32(&first->out))
+	bool (*start)(const struct plan *, struct stream *, struct node *) =
+		node_is(first, OP_RMS_NORM)   ? start_at_norm
+		: node_is(first, OP_ADD)      ? start_at_sum
+		: node_is(first, OP_GET_ROWS) ? start_at_choice
+					      : NULL;
+
+	if (!start || !fits_pieces(&first->src[0], NORM_MAX_PIECES) || !is_packed_f32(&first->out))
 		return no_match;
 
 	struct stream stream = { .x = &first->src[0] };
 
-	if (node_is(first, OP_ADD)) {
-		stream.residual = &first->src[1];
-		append(&stream, first);
-		if (!is_packed_f32(stream.residual) || !same_shape(stream.residual, stream.x) ||
-		    !append_next_norm(plan, &stream))
-			return no_match;
-	} else {
-		if (!append_norm(plan, &stream, &stream.first_norm, first))
-			return no_match;
-		append_residual(plan, &stream);
-		append_next_norm(plan, &stream);
-	}
-	return run_stream(plan, &stream);
+	return start(plan, &stream, first) ? run_stream(plan, &stream) : no_match;
 }
 
 const char *fuse_slot_sum(struct plan *plan, struct node *first)

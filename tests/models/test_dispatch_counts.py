@@ -74,6 +74,14 @@ def test_a_layer_is_six_dispatches_from_asm(models, architecture):
     assert [kernel for kernel in kernels if not written_in_assembly(kernel)] == []
 
 
+@pytest.mark.parametrize("architecture", ["llama", "qwen3"])
+def test_the_first_and_last_layers_add_three(models, architecture):
+    """The first norm, the mask's cast, and the last sum.  Then come the final norm and logits."""
+    (count,), kernels = run_steps(models(architecture)[0], (1,), "")
+    assert count == 6 * LAYERS[0] + 3 + 2
+    assert [kernel for kernel in kernels if not written_in_assembly(kernel)] == ["convert"]
+
+
 def test_mixed_gate_and_up_cost_no_dispatch(models):
     counts, kernels = one_layer(models("qwen3", "iq2_xxs", "iq3_xxs"), DECODE)
     assert counts == [6] * len(DECODE)

@@ -26,6 +26,7 @@ OP_TESTS = \
 	tests/ops/rope_cache.test \
 	tests/ops/attention_out.test \
 	tests/ops/norm_glu.test \
+	tests/ops/unwritten.test \
 	tests/ops/router.test \
 	tests/ops/routing.test \
 	tests/ops/rows.test \
@@ -44,6 +45,7 @@ tests_ops_libdirect_a_SOURCES = tests/ops/compare.c tests/ops/direct.c tests/ops
 	tests/ops/each_format.c
 DIRECT_TEST_LIBS = tests/ops/libdirect.a $(DISPATCH_LIBS) $(CMOCKA_LIBS)
 tests_ops_gate_up_pairs_test_LDADD = $(DIRECT_TEST_LIBS)
+tests_ops_unwritten_test_LDADD = $(DIRECT_TEST_LIBS)
 tests_ops_products_test_LDADD = $(DIRECT_TEST_LIBS)
 
 tests_ops_attention_options_test_LDADD = $(DISPATCH_LIBS) $(CMOCKA_LIBS)

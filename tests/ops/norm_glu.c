@@ -95,6 +95,34 @@ static void build_last_sum(struct ggml_context *context, const void *shape)
 	feed_two_products(context, shape, normalize(context, sum, 0.01f));
 }
 
+static struct ggml_tensor *choose_rows(struct ggml_context *context, const struct layer *layer,
+				       struct ggml_tensor *choices)
+{
+	return fused_inner(ggml_get_rows(context, activations(layer), choices));
+}
+
+static void build_chosen(struct ggml_context *context, const void *shape)
+{
+	const struct layer *layer = shape;
+	struct ggml_tensor *choices =
+		trial_indices(GGML_TYPE_I32, layer->tokens, layer->tokens, 1, 1);
+
+	feed_two_products(context, layer,
+			  normalize(context, choose_rows(context, layer, choices), 0.01f));
+}
+
+static void build_chosen_sum(struct ggml_context *context, const void *shape)
+{
+	const struct layer *layer = shape;
+	struct ggml_tensor *choices =
+		trial_indices(GGML_TYPE_I32, layer->tokens, layer->tokens, 1, 1);
+	struct ggml_tensor *x = choose_rows(context, layer, choices);
+	struct ggml_tensor *sum =
+		fused_inner(ggml_add(context, x, choose_rows(context, layer, choices)));
+
+	feed_two_products(context, layer, normalize(context, sum, 0.01f));
+}
+
 static void build_sandwich(struct ggml_context *context, const void *shape)
 {
 	add_and_normalize(context, shape,
@@ -226,6 +254,12 @@ TEST(a_sum_and_its_norm)
 	fused_try("last sum", build_last_sum, &layers[1]);
 }
 
+TEST(the_rows_that_the_last_layer_keeps)
+{
+	fused_try("chosen", build_chosen, &layers[2]);
+	try_layers("chosen sum", build_chosen_sum);
+}
+
 TEST(a_sum_between_two_norms)
 {
 	try_layers("sandwich", build_sandwich);
@@ -265,9 +299,10 @@ TEST(readers_that_want_different_forms)
 
 TEST(inner_results_that_are_needed_elsewhere)
 {
-	static fused_builder *const builders[] = { build_norm,     build_last_sum,
-						   build_sandwich, build_biased_slots,
-						   build_glu,      build_experts_glu };
+	static fused_builder *const builders[] = { build_norm,         build_last_sum,
+						   build_chosen_sum,   build_sandwich,
+						   build_biased_slots, build_glu,
+						   build_experts_glu };
 
 	EACH (build, builders) {
 		if (*build != build_glu)
@@ -276,7 +311,8 @@ TEST(inner_results_that_are_needed_elsewhere)
 	}
 }
 
-RUN_TESTS(CASE(a_norm_of_strided_rows), CASE(a_sum_and_its_norm), CASE(a_sum_between_two_norms),
+RUN_TESTS(CASE(a_norm_of_strided_rows), CASE(a_sum_and_its_norm),
+	  CASE(the_rows_that_the_last_layer_keeps), CASE(a_sum_between_two_norms),
 	  CASE(the_sum_of_experts), CASE(a_glu_is_only_packed),
 	  CASE(the_glu_of_experts_with_biases), CASE(readers_that_want_different_forms),
 	  CASE(inner_results_that_are_needed_elsewhere))
