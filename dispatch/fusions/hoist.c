@@ -7,6 +7,19 @@
 #include "dispatch/fusions/readers.h"
 
 #define MAX_HOISTED 4
+/* Larger results, alive together, push more out of the last cache than a stage costs. */
+#define MAX_DENSE_BYTES (4 * MIB)
+
+/* Experts' gate and up are alive together anyway. */
+static bool pays(const struct group *group)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < group->count; i++)
+		bytes += tensor_elements(&group->members[i].node->out) * sizeof(float);
+	return group->count > 1 &&
+	       (node_is(group->members->node, OP_MUL_MAT_ID) || bytes <= MAX_DENSE_BYTES);
+}
 
 const char *fuse_hoist(struct plan *plan, struct node *first)
 {
@@ -20,7 +33,7 @@ const char *fuse_hoist(struct plan *plan, struct node *first)
 		if (same_activations(node, first) && is_large_product(node))
 			group_add(&group, node, ROLE_RESULT);
 
-	const char *refusal = group.count > 1 ? group_claim(plan, &group) : no_match;
+	const char *refusal = pays(&group) ? group_claim(plan, &group) : no_match;
 
 	for (size_t i = 0; !refusal && i < group.count; i++)
 		plan_node(plan, group.members[i].node);
