@@ -8,7 +8,7 @@
 
 #define MAX_HOISTED 4
 /* Larger results, alive together, push more out of the last cache than a stage costs. */
-#define MAX_DENSE_BYTES (4 * MIB)
+#define MAX_DENSE_BYTES (2 * MIB)
 
 /* Experts' gate and up are alive together anyway. */
 static bool pays(const struct group *group)
