@@ -5,6 +5,7 @@
 #include "dispatch/fusions/patterns.h"
 #include "dispatch/ops/rope.h"
 
+#define SCALE_BIAS 1 /* the parameter */
 #define MAX_CHAINS 3
 #define MAX_TOKENS (1 << 24)
 #define SEARCH_NODES 20 /* from the first chain to the start of the last */
@@ -12,7 +13,7 @@
 
 /* What happens to Q, K or V.  Any node but the last may be absent. */
 struct chain {
-	struct node *norm, *gain, *rope, *store, *first, *last;
+	struct node *norm, *gain, *rope, *scale, *store, *first, *last;
 	uint64_t values, heads;
 	struct rope_args rotation;
 };
@@ -48,6 +49,19 @@ static bool can_store(const struct node *store, uint64_t tokens)
 	       cache->ne[0] == rows->ne[0] && cache->ne[1] < UINT32_MAX && cache->ne[2] == 1;
 }
 
+/* Gemma scales Q.  If all of a head rotates, the sines and cosines can do that. */
+static void absorb_scale(const struct plan *plan, struct chain *chain)
+{
+	struct node *scale = find_whole_reader(plan, chain->rope, OP_SCALE);
+
+	if (!scale || scale->params[SCALE_BIAS] ||
+	    2 * (uint64_t)chain->rotation.pairs != chain->values || !is_packed_f32(&scale->out) ||
+	    !same_shape(&scale->out, &chain->rope->out))
+		return;
+	chain->rotation.magnitude *= node_float(scale, 0);
+	chain->last = chain->scale = scale;
+}
+
 /* A chain that starts with a norm or a ROPE. */
 static bool find_chain(const struct plan *plan, struct node *first, struct chain *chain)
 {
@@ -65,6 +79,7 @@ static bool find_chain(const struct plan *plan, struct node *first, struct chain
 	}
 	if (rope && same_shape(&rope->out, x) && can_rotate(rope, &chain->rotation))
 		chain->last = chain->rope = rope;
+	absorb_scale(plan, chain);
 
 	struct node *store = find_whole_reader(plan, chain->last, OP_SET_ROWS);
 
@@ -214,6 +229,7 @@ const char *fuse_rope_cache(struct plan *plan, struct node *first)
 		group_add(&group, chain->norm, ROLE_INNER);
 		group_add(&group, chain->gain, ROLE_INNER);
 		group_add(&group, chain->rope, ROLE_INNER);
+		group_add(&group, chain->scale, ROLE_INNER);
 		group_add(&group, chain->last, ROLE_RESULT);
 	}
 

@@ -10,7 +10,7 @@
 struct model {
 	const char *name;
 	int mode, head, dimensions;
-	bool norms, norms_v, gated, yarn, factors;
+	bool norms, norms_v, gated, scales_q, yarn, factors;
 	int sections[GGML_MROPE_SECTIONS];
 };
 
@@ -20,13 +20,13 @@ static const struct model models[] = {
 	{ "SmolLM", GGML_ROPE_TYPE_NORMAL, 64, 64, .norms = false },
 	{ "gpt-oss", GGML_ROPE_TYPE_NEOX, 64, 64, .yarn = true },
 	{ "GLM", GGML_ROPE_TYPE_NEOX, 128, 64, .norms = true },
-	{ "Gemma 3", GGML_ROPE_TYPE_NEOX, 256, 256, .norms = true },
+	{ "Gemma 3", GGML_ROPE_TYPE_NEOX, 256, 256, .norms = true, .scales_q = true },
 	{ "Gemma 4", GGML_ROPE_TYPE_NEOX, 512, 512, .norms = true, .norms_v = true,
 	  .factors = true },
 	{ "Qwen3.5", GGML_ROPE_TYPE_IMROPE, 256, 64, .norms = true, .gated = true,
 	  .sections = { 11, 11, 10 } },
 	{ "four axes", GGML_ROPE_TYPE_MROPE, 128, 128, .sections = { 5, 6, 7, 3 } },
-	{ "small parts", GGML_ROPE_TYPE_NEOX, 80, 20, .norms = true },
+	{ "small parts", GGML_ROPE_TYPE_NEOX, 80, 20, .norms = true, .scales_q = true },
 	{ "large parts", GGML_ROPE_TYPE_NORMAL, 324, 260, .norms = true, .yarn = true,
 	  .factors = true },
 };
@@ -106,7 +106,10 @@ static void build_layer(struct ggml_context *context, const void *shape)
 
 	for (int64_t i = 0; i < inputs.positions->ne[0]; i++)
 		((int32_t *)inputs.positions->data)[i] += layer->first_position;
-	fused_result(rotate(context, model, &inputs, q), tolerance);
+	q = rotate(context, model, &inputs, q);
+	if (model.scales_q)
+		q = ggml_scale(context, model.dimensions == model.head ? fused_inner(q) : q, 0.3f);
+	fused_result(q, tolerance);
 
 	struct ggml_tensor *k = rotate(context, model, &inputs, heads_of(layer, KV_HEADS));
 	struct ggml_tensor *v = heads_of(layer, KV_HEADS);
@@ -156,8 +159,8 @@ TEST(a_prompt_whose_waves_take_several_heads)
 
 TEST(inner_results_that_are_needed_elsewhere)
 {
-	const struct model all = { "all", GGML_ROPE_TYPE_NEOX, 64,
-				   64,    .norms = true,       .norms_v = true };
+	const struct model all = { "all",           GGML_ROPE_TYPE_NEOX, 64, 64, .norms = true,
+				   .norms_v = true, .scales_q = true };
 
 	fused_try_exposed("exposed", build_layer, &(struct layer){ &all, GGML_TYPE_F32, 2, 3, 0 });
 }
