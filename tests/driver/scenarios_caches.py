@@ -2,7 +2,7 @@
 
 import os
 
-from raw_kfd import CONTROL, STEP_VALUES, peek, poke, step_on_host
+from raw_kfd import CONTROL, PUBLIC, STEP_VALUES, VRAM, WRITABLE, peek, poke, step_on_host
 from raw_queues import (
     FENCE,
     PARTIAL_FLUSH,
@@ -100,3 +100,13 @@ def host_may_use_memory_between_submissions():
     for _ in range(3):
         poke(step.input.address, "I", 0)
         run_step(queue, step)
+
+
+@rule("policy: the host reads VRAM", settings="watch_host,vram_mib=99999", stops=False)
+def host_only_writes_vram(bad):
+    queue, step = new_step()
+    vram = queue.gpu.buffer(flags=VRAM | PUBLIC | WRITABLE)
+    run_step(queue, step)
+    if bad:
+        peek(vram.address)
+    poke(vram.address, "I", 1)

@@ -17,7 +17,6 @@ bin_hrx_probe_SOURCES = \
 	tools/hrx-probe/selftest.c
 bin_hrx_probe_LDADD = $(DISPATCH_LIBS) $(JANSSON_LIBS)
 bin_hrx_probe_DEPENDENCIES = $(filter %.a,$(DISPATCH_LIBS))
-dist_man_MANS = docs/hrx-probe.1
 AM_CPPFLAGS += $(JANSSON_CFLAGS)
 
 tools/hrx-probe/kernels.co: tools/hrx-probe/kernels.gpu.o asm/lib/end.gpu.o

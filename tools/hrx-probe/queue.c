@@ -17,6 +17,7 @@
 #define SHORTEST_RELAY 2
 #define STRESS_GROUPS_PER_CU 2
 #define FIRST_EVENT_AGE 1
+#define SIGNAL_SLEEP_MS 100
 
 struct trial {
 	struct rig rig;
@@ -96,10 +97,11 @@ static int dispatch(struct trial *trial)
 static int await_signal(struct trial *trial)
 {
 	struct kfd_events *events = &trial->rig.stream.queue.events;
+	uint64_t deadline = monotonic_ns() + trial->deadline_s * UINT64_C(1000000000);
 	int err = 0;
 
-	if (events->age == FIRST_EVENT_AGE)
-		err = kfd_events_sleep(gpu_device(), events, trial->deadline_s * 1000);
+	while (!err && events->age == FIRST_EVENT_AGE && monotonic_ns() < deadline)
+		err = kfd_events_sleep(gpu_device(), events, SIGNAL_SLEEP_MS);
 	if (!err && events->age == FIRST_EVENT_AGE)
 		err = kfd_explain(-ETIMEDOUT,
 				  "no interrupt told of finished work in %u s, so each token would "

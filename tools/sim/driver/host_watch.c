@@ -51,6 +51,14 @@ static bool is_watched(const struct view *view)
 	return buffer && !buffer->mapping.uncached && buffer->mapping.size >= view->size;
 }
 
+/* The CPU maps real VRAM write-combined, so each read of it goes to memory. */
+static bool must_not_be_read(const struct view *view)
+{
+	const struct sim_buffer *buffer = sim_space_find((uintptr_t)view->start);
+
+	return sim_policy() && buffer && buffer->heap == HEAP_VRAM;
+}
+
 static void set_armed(bool on)
 {
 	for (struct view *view = views; view < views + view_count; view++) {
@@ -58,7 +66,8 @@ static void set_armed(bool on)
 			madvise(view->pages, pages_bytes(view), MADV_DONTNEED); /* zeroes them */
 		view->touched = false;
 		if (is_watched(view))
-			mprotect(view->start, view->size, on ? PROT_NONE : OPEN);
+			mprotect(view->start, view->size,
+				 on || must_not_be_read(view) ? PROT_NONE : OPEN);
 	}
 	armed = on;
 }
@@ -76,7 +85,7 @@ static void note_touch(struct view *view, char *address)
 		 noted && page->faults == 1 ? PROT_READ : OPEN);
 }
 
-static bool absorb_fault(char *address)
+static bool absorb_fault(char *address, bool reads)
 {
 	if (holds(&doorbell, address)) {
 		if (!dispatched)
@@ -85,6 +94,9 @@ static bool absorb_fault(char *address)
 	}
 	for (struct view *view = views; view < views + view_count; view++) {
 		if (holds(view, address)) {
+			if (reads && must_not_be_read(view))
+				sim_finding("policy: the host reads VRAM at %p, which is slow",
+					    address);
 			note_touch(view, address);
 			return true;
 		}
@@ -94,9 +106,11 @@ static bool absorb_fault(char *address)
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-	(void)context;
+	const greg_t on_write = 2;
+	bool reads = !(((ucontext_t *)context)->uc_mcontext.gregs[REG_ERR] & on_write);
+
 	pthread_mutex_lock(&lock);
-	if (info->si_code != SEGV_ACCERR || !absorb_fault(info->si_addr))
+	if (info->si_code != SEGV_ACCERR || !absorb_fault(info->si_addr, reads))
 		sigaction(number, &client_action,
 			  NULL); /* the access faults again, for the client */
 	pthread_mutex_unlock(&lock);
@@ -159,7 +173,7 @@ void sim_watch_forget(uint64_t address)
 	for (size_t i = view_count; i--;) {
 		if ((uintptr_t)views[i].start != address)
 			continue;
-		if (armed)
+		if (armed || must_not_be_read(&views[i]))
 			mprotect(views[i].start, views[i].size, OPEN);
 		munmap(views[i].pages, pages_bytes(&views[i]));
 		views[i] = views[--view_count];

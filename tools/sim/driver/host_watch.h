@@ -1,7 +1,8 @@
 /*
  * The watch_host setting: finds the host touching memory that pending work uses.  From a doorbell
  * to its fence the client's views are protected, and the first read and the first write of each
- * page are compared with what the kernels did.
+ * page are compared with what the kernels did.  Views of real VRAM stay protected after a fence, to
+ * find the host reading them.
  */
 #ifndef SIM_DRIVER_HOST_WATCH_H
 #define SIM_DRIVER_HOST_WATCH_H
