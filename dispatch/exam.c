@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "dispatch/ops/grid.h"
+#include "dispatch/profile.h"
 #include "dispatch/settings.h"
 #include "formats/samples.h"
 #include "kfd/util.h"
@@ -257,6 +258,7 @@ int exam_device(void)
 	pthread_mutex_lock(&lock);
 	if (!passed && !*wrong) {
 		err = examine_products();
+		profile_clear(); /* these kernels are not the model's */
 		passed = !err;
 		if (err == -EBADMSG)
 			snprintf(wrong, sizeof(wrong), "%s", kfd_error());

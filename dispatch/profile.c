@@ -53,6 +53,13 @@ void profile_add(const struct kfd_dispatch *dispatch, uint64_t ns)
 	pthread_mutex_unlock(&lock);
 }
 
+void profile_clear(void)
+{
+	pthread_mutex_lock(&lock);
+	row_count = 0;
+	pthread_mutex_unlock(&lock);
+}
+
 static int longest_first(const void *a, const void *b)
 {
 	uint64_t first = ((const struct row *)a)->ns, second = ((const struct row *)b)->ns;

@@ -6,6 +6,8 @@
 
 void profile_add(const struct kfd_dispatch *dispatch, uint64_t ns);
 
+void profile_clear(void);
+
 /* Logs the sums, if there are any, and clears them.  The end of the process does so too. */
 void profile_report(void);
 

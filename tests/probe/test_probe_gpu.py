@@ -141,7 +141,7 @@ WMMA, DOT = "v_wmma_f32_16x16x16_f16", "v_dot4_i32_iu8"
 
 
 @pytest.mark.parametrize(
-    "instruction, command, name, text",
+    "instruction, arguments, name, text",
     [
         (DOT, ["selftest", "q4_K"], "format q4_K", "with 1 tokens, MUL_MAT of q4_K is wrong"),
         (WMMA, ["selftest", "q4_K"], "format q4_K", "with 13 tokens, MUL_MAT of q4_K is wrong"),
@@ -153,9 +153,9 @@ WMMA, DOT = "v_wmma_f32_16x16x16_f16", "v_dot4_i32_iu8"
         (DOT, ["bench", "--format", "q4_0", *SMALL_BENCH], "q4_0 x 1", "the product is wrong"),
     ],
 )
-def test_wrong_instruction(instruction, command, name, text):
-    report = probe(*command, HRX_SIM_WRONG=instruction, GGML_HRX_SKIP_CHECK="1")
-    report.assert_fails(command[0], name, text)
+def test_wrong_instruction(instruction, arguments, name, text):
+    report = probe(*arguments, HRX_SIM_WRONG=instruction, GGML_HRX_SKIP_CHECK="1")
+    report.assert_fails(arguments[0], name, text)
 
 
 def test_selftest_goes_on_after_a_wrong_answer_but_not_after_a_fault():
@@ -165,9 +165,23 @@ def test_selftest_goes_on_after_a_wrong_answer_but_not_after_a_fault():
     assert report.names("selftest", "skipped") == ["format q4_1", "format q4_K"]
 
 
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    model = make_model(tmp_path_factory.mktemp("model") / "tiny.gguf", "llama")
+    return programs.simulated(programs.completion(model))
+
+
+def test_the_librarys_check_stays_out_of_the_profile(command):
+    profile = "\n".join(programs.messages(programs.run(command, GGML_HRX_PROFILE="1")))
+    assert "matvec" in profile and "iq2_xxs" not in profile and "q6_K" not in profile
+
+
+def test_the_library_keeps_off_pending_memory_and_reads_no_vram(command):
+    programs.run(command, HRX_SIM_DRIVER="watch_host,vram_mib=98304,gtt_mib=15872,delay_ms=5")
+
+
 @pytest.mark.parametrize("instruction", [DOT, WMMA])
-def test_the_library_refuses_to_load_a_model_on_a_gpu_that_is_wrong(instruction, tmp_path):
-    command = programs.simulated(programs.completion(make_model(tmp_path / "tiny.gguf", "llama")))
+def test_the_library_refuses_to_load_a_model_on_a_gpu_that_is_wrong(instruction, command):
     result = programs.attempt(command, HRX_SIM_WRONG=instruction)
     assert result.returncode and not result.stdout.strip()
     assert re.search("fails its known-answer check.*hrx-probe report", programs.messages(result)[0])
