@@ -3,6 +3,8 @@ GPU_FLAGS = --target=amdgcn-amd-amdhsa -mcpu=gfx11-generic -mcode-object-version
 	-I$(srcdir) -MD -MP -MF $@.d
 GPU_CFLAGS = -std=c11 -O2 -ffreestanding -fno-math-errno -fvisibility=protected $(WARNINGS) \
 	-Wframe-larger-than=0
+# Else a 64-bit mad's result may lie on the unused half of its addend, which gfx110x forbids.
+GPU_CFLAGS += -mllvm -enable-subreg-liveness=false
 
 # Other makefiles add their kernels here, and their sources to EXTRA_DIST.
 FORMATS := $(shell sed -n 's/^FORMAT.\([^,]*\),.*/\1/p' $(srcdir)/formats/formats.def)

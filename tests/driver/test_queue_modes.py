@@ -1,4 +1,7 @@
-"""The op tests again, with the queue's other settings.  "make check-slow" runs those left out."""
+"""The op tests again, with the queue's other settings, and on the simulator on other chips.
+
+"make check-slow" runs those left out.
+"""
 
 import os
 import re
@@ -11,6 +14,8 @@ from tests.hosts import programs
 OP_TESTS = [Path(path) for path in os.environ["OP_TESTS"].split()]
 SHORT = {"attention_options", "copies", "recurrent", "router"}
 LONG = {"gate_up_pairs", "products", "random_graphs"}
+# These have hazards that gfx1151 lacks; one has fewer registers, and one memory of its own.
+CHIPS = {("aql", 0): "gfx1103", ("pm4", 1): "gfx1100", ("aql", 1): "gfx1151"}
 
 
 def case(test, queue, full_flush):
@@ -20,11 +25,12 @@ def case(test, queue, full_flush):
 
 @pytest.mark.parametrize(
     "test, queue, full_flush",
-    [case(test, *mode) for mode in [("aql", 0), ("pm4", 1), ("aql", 1)] for test in OP_TESTS],
+    [case(test, *mode) for mode in CHIPS for test in OP_TESTS],
     ids=lambda value: getattr(value, "stem", None),
 )
 def test_ops(test, queue, full_flush):
     settings = {"GGML_HRX_QUEUE": queue, "GGML_HRX_FULL_FLUSH": str(full_flush)}
-    command = programs.preloaded([programs.BUILD / test])
+    device = programs.DEVICE and f"--sim={CHIPS[queue, full_flush]}"
+    command = programs.preloaded([programs.BUILD / test], device=device)
     output = programs.run(command, CMOCKA_MESSAGE_OUTPUT="TAP", **settings).stdout
     assert re.search("^ok 1 ", output, re.MULTILINE)
