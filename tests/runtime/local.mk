@@ -11,6 +11,9 @@ tests_runtime_saboteur_so_SOURCES = tests/runtime/saboteur.c $(INTERPOSER)
 tests_runtime_saboteur_so_LDFLAGS = -shared
 tests_runtime_saboteur_so_LDADD = -ldl
 
+check_PROGRAMS += tests/runtime/field_faults.test
+TESTS += tests/runtime/field_faults.test
+
 RUNTIME_TESTS = tests/runtime/test_failing_calls.py tests/runtime/test_faults.py \
 	tests/runtime/test_replay.py tests/runtime/test_settings.py tests/runtime/test_tokens.py \
 	tests/runtime/test_transfers.py
