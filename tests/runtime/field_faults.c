@@ -1,4 +1,5 @@
 /* Inputs that broke other GPU backends, where no op's own test has the very same. */
+#include "tests/ops/blocks.h"
 #include "tests/ops/layouts.h"
 
 #define ROUNDED_ERROR 5e-4 /* what ggml's own tests allow a product */
@@ -28,31 +29,38 @@ static void fill(struct ggml_tensor *x, int64_t count, float value)
 			((float *)x->data)[i] = value;
 }
 
+/* The first row is all ones, unless ggml would take seconds to set up its quantizer. */
+static struct ggml_tensor *make_weights(const struct format *format)
+{
+	struct ggml_tensor *weights = blocks_random(format, 256, 8, 1, 1);
+	struct ggml_tensor *ones = trial_tensor(GGML_TYPE_F32, 256, 1, 1, 1);
+
+	fill(ones, 256, 1);
+	if (!format->codebook)
+		ggml_quantize_chunk(weights->type, ones->data, weights->data, 0, 1, 256, NULL);
+	return weights;
+}
+
 /* The sum of a block of activations, one activation, and the result exceed 65,504 in turn. */
 TEST(sums_beyond_f16)
 {
-	static const enum ggml_type types[] = { GGML_TYPE_Q4_1, GGML_TYPE_Q5_1, GGML_TYPE_Q4_K,
-						GGML_TYPE_IQ1_S, GGML_TYPE_F16 };
+	static const struct format *const tried[] = { &format_q4_1, &format_q5_1, &format_q4_K,
+						      &format_iq1_s, &format_f16 };
 	static const struct {
 		int64_t count;
 		float value;
 	} inputs[] = { { 32, 2100 }, { 1, 1e5f }, { 256, 300 } };
 
-	EACH (type, types) {
+	EACH (format, tried) {
 		EACH (input, inputs) {
 			for (int64_t tokens = 1; tokens <= 64; tokens *= 64) {
 				struct ggml_context *context =
-					trial_begin("%s, %ld tokens of %g", ggml_type_name(*type),
-						    tokens, input->value);
-				struct ggml_tensor *weights = trial_input(*type, 256, 8, 1, 1);
+					trial_begin("%s, %ld tokens of %g", (*format)->name, tokens,
+						    input->value);
+				struct ggml_tensor *weights = make_weights(*format);
 				struct ggml_tensor *x =
 					trial_input(GGML_TYPE_F32, 256, tokens, 1, 1);
-				struct ggml_tensor *ones =
-					trial_tensor(GGML_TYPE_F32, 256, 1, 1, 1);
 
-				fill(ones, 256, 1);
-				ggml_quantize_chunk(*type, ones->data, weights->data, 0, 1, 256,
-						    ones->data);
 				fill(x, input->count, input->value);
 				trial_expect(ggml_mul_mat(context, weights, x),
 					     exact_product(weights, x), ROUNDED_ERROR);

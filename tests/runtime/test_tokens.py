@@ -54,11 +54,12 @@ def test_logits_are_the_same_bits_in_any_order_of_workgroups(tmp_path, architect
     assert logits(model, HRX_SIM_SEED="1234", GGML_HRX_QUEUE="aql") == first
 
 
-@pytest.mark.parametrize("machine", ["gtt", "carve-out"])
+@each_machine
 def test_the_host_overwrites_no_input_that_is_in_use(tiny_model, machine):
     batches = ("-b", 96, "-ub", 32)
     delayed = logits(tiny_model, *batches, machine=machine, driver="delay_ms=50")
-    assert delayed == logits(tiny_model, *batches, GGML_HRX_PROFILE="1")  # which waits for each
+    in_step = logits(tiny_model, *batches, machine=machine, GGML_HRX_PROFILE="1")  # waits for each
+    assert delayed == in_step
 
 
 def test_small_batches_on_a_late_queue_give_the_cpus_logits(tiny_model, tmp_path, monkeypatch):
