@@ -155,7 +155,7 @@ static bool start_at_choice(const struct plan *plan, struct stream *stream, stru
 	stream->choices = choices;
 	append(stream, rows);
 	if (others && is_packed_f32(&others->src[0]) && same_shape(&others->src[0], x) &&
-	    same_shape(other_source(add, rows), &rows->out) &&
+	    same_shape(&add->src[0], &add->src[1]) &&
 	    !memcmp(&others->src[1], choices, sizeof(*choices))) {
 		stream->residual = &others->src[0];
 		append(stream, others);
