@@ -77,9 +77,10 @@ static bool find_chain(const struct plan *plan, struct node *first, struct chain
 		chain->last = chain->gain ? chain->gain : first;
 		rope = find_whole_reader(plan, chain->last, OP_ROPE);
 	}
-	if (rope && same_shape(&rope->out, x) && can_rotate(rope, &chain->rotation))
+	if (rope && same_shape(&rope->out, x) && can_rotate(rope, &chain->rotation)) {
 		chain->last = chain->rope = rope;
-	absorb_scale(plan, chain);
+		absorb_scale(plan, chain);
+	}
 
 	struct node *store = find_whole_reader(plan, chain->last, OP_SET_ROWS);
 
