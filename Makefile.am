@@ -19,7 +19,8 @@ check_LIBRARIES =
 check_DATA =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = autogen.sh compat/drm/drm.h quickstart $(wildcard $(srcdir)/tools/setup/*.*)
+EXTRA_DIST = autogen.sh compat/drm/drm.h quickstart ruff.toml \
+	$(wildcard $(srcdir)/tools/setup/*.*)
 
 dist_doc_DATA = CHANGELOG.md LICENSE README.md $(wildcard $(srcdir)/docs/*.md)
 dist_man1_MANS = $(wildcard $(srcdir)/docs/*.1)
