@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-	$(WERROR)
+	-Wno-missing-field-initializers $(WERROR)
 AM_CPPFLAGS = -include config.h -I$(srcdir) -idirafter $(srcdir)/compat $(DRM_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(TUNING) $(WARNINGS)
 
