@@ -98,7 +98,7 @@ INLINE bool mark_bytes(struct wave *wave, const struct insn *insn, const uint32_
 VECTORISED static bool mark(struct wave *wave, const struct insn *insn, const uint32_t *addresses,
 			    bool defines)
 {
-	uint8_t kept = defines ? ~MARK_UNDEFINED : ~0;
+	uint8_t kept = defines ? UINT8_MAX ^ MARK_UNDEFINED : UINT8_MAX;
 	bool undefined;
 
 	WITH_CONSTANT_SIZE(insn->access.bytes, bytes,

@@ -25,7 +25,7 @@ SIM_SOURCES += \
 
 # Unoptimised or sanitised, the shader cores are ten times too slow for the tests.
 SHADER_CFLAGS = -O2 -fno-sanitize=all -fopenmp-simd -fno-math-errno -fno-trapping-math \
-	-ffp-contract=off -Wno-pass-failed
+	-ffp-contract=off -Wno-pass-failed -Wno-bitwise-instead-of-logical
 tools/sim/shader/%.o: override CFLAGS += $(SHADER_CFLAGS)
 tools/sim/model/%.o: override CFLAGS += $(SHADER_CFLAGS)
 # Products of 16-bit floats are exact, so fusing them changes no sum.

@@ -79,8 +79,8 @@ VECTORISED void vgpr_undefined(const struct wave *wave, unsigned reg, uint32_t *
 	expand_undefined(wave, reg, bits);
 }
 
-VECTORISED void vgpr_trace_write(struct wave *wave, unsigned reg, const uint32_t *undefined,
-				 uint32_t lanes, uint32_t bits)
+VECTORISED static void trace_write(struct wave *wave, unsigned reg, const uint32_t *undefined,
+				   uint32_t lanes, uint32_t bits)
 {
 	static const lanes_t all_defined;
 	unsigned index = in_half(wave, reg);
@@ -91,6 +91,13 @@ VECTORISED void vgpr_trace_write(struct wave *wave, unsigned reg, const uint32_t
 	expand_undefined(wave, reg, traced);
 	merge_lanes(traced, undefined ? undefined : all_defined, lanes, bits);
 	state->undefined = state->traced = nonzero_lanes(traced);
+}
+
+/* clang cannot clone a function that a header has already called. */
+void vgpr_trace_write(struct wave *wave, unsigned reg, const uint32_t *undefined, uint32_t lanes,
+		      uint32_t bits)
+{
+	trace_write(wave, reg, undefined, lanes, bits);
 }
 
 static bool has_undefined(const struct wave *wave, unsigned reg, uint32_t bits)
