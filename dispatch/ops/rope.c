@@ -86,8 +86,6 @@ const char *describe_rope(const struct node *node, struct rope_args *args)
 	if (!tensor_has_dense_rows(positions) ||
 	    (factors->format && !tensor_has_dense_rows(factors)))
 		return REFUSE_STRIDES;
-	if (args->pairs > ROPE_MAX_PAIRS)
-		return "it rotates too many dimensions";
 	if (args->pairs)
 		set_frequencies(args, node);
 	return NULL;
@@ -107,7 +105,7 @@ const char *lower_rope(struct plan *plan, const struct node *node)
 	bool wide = has_wide_rows(x) && has_wide_rows(out) &&
 		    (pairs[0] | args.pairs | args.first / 2) % WIDE == 0;
 
-	args.grid = grid_of_items(&launch, pairs, wide ? WIDE : 1, TILE_THREADS);
+	args.grid = grid_of_items(&launch, pairs, wide ? WIDE : 1, ROPE_MAX_LANES);
 	plan_launch(plan, &launch);
 	return NULL;
 }

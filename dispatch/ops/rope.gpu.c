@@ -2,7 +2,7 @@
 #include "dispatch/ops/functions.h"
 #include "dispatch/ops/rope_args.h"
 
-LDS __attribute__((aligned(16))) float cosines[ROPE_MAX_PAIRS], sines[ROPE_MAX_PAIRS];
+LDS __attribute__((aligned(16))) float cosines[ROPE_MAX_LANES * WIDE], sines[ROPE_MAX_LANES * WIDE];
 
 /*
  * Rounds after each step, as the CPU does.  A power would be nearer the truth, but far into a long
@@ -41,13 +41,15 @@ INLINE void rotate(const struct rope_args *args, int n)
 {
 	const struct grid *grid = &args->grid;
 	struct place place = grid_place(grid);
+	uint32_t tile_pairs = n << grid->lane_shift,
+		 start = __builtin_amdgcn_workgroup_id_x() * tile_pairs;
 
-	for (uint32_t pair = thread_id(); pair < args->pairs;
+	for (uint32_t pair = start + thread_id(); pair < min_u32(args->pairs, start + tile_pairs);
 	     pair += grid->tile_rows << grid->lane_shift) {
 		float angle = turns(angle_of(args, place.i2, pair));
 
-		cosines[pair] = __builtin_amdgcn_cosf(angle) * args->magnitude;
-		sines[pair] = __builtin_amdgcn_sinf(angle) * args->magnitude;
+		cosines[pair - start] = __builtin_amdgcn_cosf(angle) * args->magnitude;
+		sines[pair - start] = __builtin_amdgcn_sinf(angle) * args->magnitude;
 	}
 	barrier();
 	if (!grid_holds(grid, place))
@@ -75,7 +77,8 @@ INLINE void rotate(const struct rope_args *args, int n)
 
 		UNROLLED
 		for (int i = 0; i < n; i++) {
-			float cosine = cosines[pair + i], sine = sines[pair + i], real = re[i];
+			float cosine = cosines[pair - start + i], sine = sines[pair - start + i];
+			float real = re[i];
 
 			re[i] = real * cosine - im[i] * sine;
 			im[i] = real * sine + im[i] * cosine;

@@ -3,7 +3,7 @@
 
 #include "dispatch/ops/layout.h"
 
-#define ROPE_MAX_PAIRS 1024 /* that rotate */
+#define ROPE_MAX_LANES 128 /* along a row of a tile */
 #define ROPE_AXES 4
 
 /* ggml's numbers.  The last three give each token a position on each of four axes. */

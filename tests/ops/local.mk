@@ -52,3 +52,7 @@ tests_ops_attention_options_test_LDADD = $(DISPATCH_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/ops/attention_once
 TESTS += tests/ops/test_attention_counts.py
 EXTRA_DIST += tests/ops/test_attention_counts.py
+
+check_PROGRAMS += tests/ops/op_once
+TESTS += tests/ops/test_op_counts.py
+EXTRA_DIST += tests/ops/test_op_counts.py

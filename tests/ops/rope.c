@@ -17,6 +17,8 @@ static const struct rope ropes[] = {
 	{ GGML_ROPE_TYPE_NEOX, 128, 64, { 0 } },
 	{ GGML_ROPE_TYPE_NEOX, 80, 20, { 0 } },
 	{ GGML_ROPE_TYPE_NEOX, 512, 512, { 0 } },
+	{ GGML_ROPE_TYPE_NEOX, 2080, 1040, { 0 } },
+	{ GGML_ROPE_TYPE_NORMAL, 602, 302, { 0 } },
 	{ GGML_ROPE_TYPE_MROPE, 128, 128, { 16, 24, 24, 0 } },
 	{ GGML_ROPE_TYPE_MROPE, 128, 96, { 5, 6, 7, 3 } },
 	{ GGML_ROPE_TYPE_IMROPE, 256, 64, { 11, 11, 10, 0 } },

@@ -1,0 +1,42 @@
+"""What the simulator counts for the kernels in C that carry prompts."""
+
+import json
+
+import pytest
+
+from tests.driver.launcher import BUILD, assert_clean, simulate
+
+LANES = 32
+
+
+@pytest.fixture
+def count(tmp_path, monkeypatch):
+    monkeypatch.setenv("GGML_HRX_DISABLE_DISPATCH", "all")
+
+    def run(op, tokens, kernel_name):
+        stats = tmp_path / "stats.json"
+        assert_clean(simulate(BUILD / "tests/ops/op_once", op, tokens, stats=stats))
+        kernels = json.loads(stats.read_text())["kernels"]
+        (kernel,) = (kernel for kernel in kernels if kernel["name"] == kernel_name)
+        return kernel
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("op", "tokens", "kernel_name"), [("CONCAT", 128, "transpose_4"), ("CONT", 512, "move_16")]
+)
+def test_permuting_copies_use_all_dram_channels(count, op, tokens, kernel_name):
+    kernel = count(op, tokens, kernel_name)
+    assert kernel["stride_loss_bytes"] < kernel["dram_bytes"] / 4
+
+
+def test_dense_rows_are_loaded_four_values_at_a_time(count):
+    assert count("ADD", 16, "map_ADD")["load_instructions"] == 2 * 2560 * 16 / (4 * LANES)
+
+
+def test_the_delta_net_pairs_most_of_its_four_operations_on_a_value(count):
+    values = 48 * 128 * 128 * 32
+    kernel = count("GATED_DELTA_NET", 32, "scan_DELTA_3")
+    assert kernel["valu_instructions"] < 4 * values / LANES
+    assert kernel["lds_conflict_cycles"] == 0
