@@ -11,6 +11,7 @@ from bench import BUILD, assert_clean, launch, step
 CODE = BUILD / "tests/shader/timed.co"
 UNIT_BYTES = 35840  # the published matvec's unit of work
 CHUNKS_BYTES = 512  # one for each lane
+GOOD_BYTES = 10 << 20
 WMMA_FLOPS = 2 * 16**3
 
 
@@ -29,7 +30,12 @@ def matvec(total_bytes, chunks=10, kernel="matvec", **more):
     return step(kernel, total_bytes // (8 * chunks * CHUNKS_BYTES), 256, a=chunks, **more)
 
 
-GOOD_BYTES = 10 << 20
+def microseconds_in_a_chain(model, link):
+    first, five = model(link), model(*[link] * 5)
+    assert five["barriers"] == five["dispatches"] == 5
+    microseconds = (five["modelled_seconds"] - first["modelled_seconds"]) / 4 * 1e6
+    print(f"{link}: {microseconds:.2f} us")
+    return microseconds
 
 
 @pytest.mark.parametrize(
@@ -55,11 +61,13 @@ def test_cold_matvec_follows_the_published_curve(model, units, published):
 )
 def test_pm4_chain_costs_what_is_published(model, groups, threads, published):
     link = step("increment", groups, threads)
-    cold, stats = model(link), model(*[link] * 5)
-    microseconds = (stats["modelled_seconds"] - cold["modelled_seconds"]) / 4 * 1e6
-    print(f"{groups} x {threads}: {microseconds:.2f} us")
-    assert microseconds == pytest.approx(published, rel=0.2)
-    assert stats["barriers"] == stats["dispatches"] == 5
+    assert microseconds_in_a_chain(model, link) == pytest.approx(published, rel=0.2)
+
+
+@pytest.mark.parametrize("groups, published", [(24, 0.97), (64, 1.03), (96, 1.08), (256, 1.3)])
+def test_chain_of_a_small_real_kernel_costs_what_is_published(model, groups, published):
+    link = step("quantize", groups, 32, a=768)
+    assert microseconds_in_a_chain(model, link) == pytest.approx(published, rel=0.2)
 
 
 def test_aql_chain_costs_what_is_published(model):

@@ -16,6 +16,7 @@
 
 typedef int chunk_t __attribute__((ext_vector_type(4)));
 typedef _Float16 fragment_t __attribute__((ext_vector_type(16)));
+typedef _Float16 half_pair_t __attribute__((ext_vector_type(2)));
 typedef float sums_t __attribute__((ext_vector_type(8)));
 
 static int dot(chunk_t weights, chunk_t x, int sum)
@@ -29,7 +30,8 @@ static int dot(chunk_t weights, chunk_t x, int sum)
 static inline __attribute__((always_inline)) int walk(const GLOBAL void *data, uint64_t first,
 						      unsigned step, unsigned count, unsigned depth)
 {
-	const GLOBAL chunk_t *weights = (const GLOBAL chunk_t *)data + OUT_BYTES / sizeof(chunk_t);
+	const GLOBAL chunk_t *weights =
+		(const GLOBAL void *)((const GLOBAL char *)data + OUT_BYTES);
 	const chunk_t x = weights[THREAD % WAVE];
 	int sum = 0;
 
@@ -91,6 +93,42 @@ KERNEL(increment)
 {
 	if (!THREAD)
 		((GLOBAL int *)data)[GROUP]++;
+}
+
+static float from_lane_above(float value, unsigned distance)
+{
+	union {
+		float value;
+		int bits;
+	} word = { value };
+
+	word.bits = __builtin_amdgcn_ds_bpermute(4 * (THREAD + distance), word.bits);
+	return word.value;
+}
+
+/* A wave turns 32 bf16 values, in rows of a, into a q8_1 block that it clears and then ORs into. */
+KERNEL(quantize)
+{
+	unsigned row = GROUP / (a / WAVE), column = GROUP % (a / WAVE) * WAVE + THREAD;
+	GLOBAL unsigned *block = (GLOBAL unsigned *)data + 9 * GROUP;
+	float value = ((const GLOBAL __bf16 *)data + OUT_BYTES)[row * a + column];
+	float largest = __builtin_fabsf(value), sum = value;
+
+	for (unsigned distance = WAVE / 2; distance; distance /= 2) {
+		largest = __builtin_fmaxf(largest, from_lane_above(largest, distance));
+		sum += from_lane_above(sum, distance);
+	}
+
+	float scale = largest * (1.0f / 127);
+	int level = __builtin_rintf(value / (scale ? scale : 1));
+
+	if (THREAD < 9)
+		block[THREAD] = 0;
+	__builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup");
+	if (!THREAD)
+		*(GLOBAL half_pair_t *)block = (half_pair_t){ scale, sum };
+	__atomic_fetch_or(&block[1 + THREAD / 4], (level & 0xffu) << THREAD % 4 * 8,
+			  __ATOMIC_RELAXED);
 }
 
 KERNEL(fill)

@@ -6,6 +6,7 @@
 #include "tools/sim/shader/group.h"
 
 #define ARGUMENT_BYTES 4096
+#define HOST_PREFETCH_LINES 8
 
 enum level {
 	LEVEL_L2,
@@ -101,6 +102,15 @@ static bool reads_arguments(const struct wave *wave, const struct footprint *foo
 		       ARGUMENT_BYTES;
 }
 
+/* What is cold for the GPU is cold for the host, and most likely part of a stream. */
+static void prefetch_for_host(const struct shadow *shadow, uint64_t line)
+{
+	const uint8_t *ahead = shadow->mapping.bytes + (line + HOST_PREFETCH_LINES) * LINE_BYTES;
+
+	__builtin_prefetch(ahead);
+	__builtin_prefetch(ahead + LINE_BYTES / 2);
+}
+
 uint64_t caches_access(struct wave *wave, const struct footprint *footprint)
 {
 	static const uint64_t latencies[] = { L2_LATENCY_TICKS, MALL_LATENCY_TICKS,
@@ -128,8 +138,10 @@ uint64_t caches_access(struct wave *wave, const struct footprint *footprint)
 
 		if (access->kind == ACCESS_WRITE || arguments)
 			level = LEVEL_L2;
-		if (level == LEVEL_DRAM)
+		if (level == LEVEL_DRAM) {
 			cold_lines[cold++] = line;
+			prefetch_for_host(shadow, line);
+		}
 		latency = MAX(latency, latencies[level]);
 	}
 	group->near.traffic.cold_requests += cold;

@@ -45,15 +45,14 @@ VECTORISED struct bank_cost banks_cost(struct banks *banks, const struct insn *i
 	uint32_t origin = addresses[__builtin_ctz(lanes)] & -WIDEST_ACCESS;
 	uint32_t key = insn->access.bytes * ACCESS_KINDS + insn->access.kind;
 	uint32_t differences = (pattern->lanes ^ lanes) | (pattern->key ^ key);
+	lanes_t offsets;
 
-#pragma omp simd reduction(| : differences)
-	for (int l = 0; l < LANES; l++) {
-		uint32_t offset = (addresses[l] - origin) & all_if(lanes & lane_bit(l));
-
-		differences |= pattern->offsets[l] ^ offset;
-		pattern->offsets[l] = offset;
-	}
+	EACH_LANE (l)
+		offsets[l] = (addresses[l] - origin) & all_if(lanes & lane_bit(l));
+	for (int l = 0; l < LANES; l++)
+		differences |= pattern->offsets[l] ^ offsets[l];
 	if (differences) {
+		memcpy(pattern->offsets, offsets, sizeof(offsets));
 		pattern->lanes = lanes;
 		pattern->key = key;
 		pattern->cost = count(banks, &insn->access, addresses, lanes);

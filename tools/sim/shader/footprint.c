@@ -31,13 +31,11 @@ VECTORISED struct footprint footprint_find(struct shapes *shapes, struct shadow 
 	uint32_t phase = first % LINE_BYTES, key = bytes * LINE_BYTES + phase;
 	uint32_t hash = key * 0x85ebca6b, differences = 0;
 
-#pragma omp simd reduction(+ : hash)
 	for (int l = 0; l < LANES; l++)
 		hash += offsets[l] * (2 * l + 1);
 
 	struct shape *shape = &shapes->slots[hash * 0x9e3779b1 >> (32 - SHAPE_SLOT_BITS)];
 
-#pragma omp simd reduction(| : differences)
 	for (int l = 0; l < LANES; l++)
 		differences |= shape->offsets[l] ^ offsets[l];
 	if (differences || shape->key != key) {

@@ -94,16 +94,15 @@ INLINE void locate(struct wave *wave, const struct access *access, struct places
 
 	require_defined(wave, &access->address, ALL_BITS, "the address");
 	require_defined(wave, &access->base, ALL_BITS, "the address");
-#pragma omp simd reduction(min : first) reduction(max : last)
-	for (int l = 0; l < LANES; l++) {
+	EACH_LANE (l) {
 		uint32_t active = all_if(lanes & lane_bit(l));
-		uint64_t address =
-			base + blend(active, low[l], lead_low) +
-			((uint64_t)(blend(active, high[l], lead_high) & high_bits) << 32);
 
-		addresses[l] = address;
-		first = MIN(first, address);
-		last = MAX(last, address);
+		addresses[l] = base + blend(active, low[l], lead_low) +
+			       ((uint64_t)(blend(active, high[l], lead_high) & high_bits) << 32);
+	}
+	for (int l = 0; l < LANES; l++) {
+		first = MIN(first, addresses[l]);
+		last = MAX(last, addresses[l]);
 	}
 	places->first = first;
 	places->shadow = last - first > UINT32_MAX

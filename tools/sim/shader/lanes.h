@@ -13,6 +13,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define INLINE static inline __attribute__((always_inline))
+/* Not for sums and the like: with this pragma gcc finishes them lane by lane. */
 #define EACH_LANE(l) _Pragma("omp simd") for (int l = 0; l < LANES; l++)
 #define EACH_BIT(i, mask) \
 	for (uint32_t rest_##i = (mask), i; rest_##i && (i = __builtin_ctz(rest_##i), 1); \
@@ -56,7 +57,6 @@ INLINE uint32_t nonzero_lanes(const uint32_t *values)
 {
 	uint32_t lanes = 0;
 
-#pragma omp simd reduction(| : lanes)
 	for (int l = 0; l < LANES; l++)
 		lanes |= all_if(values[l]) & lane_bit(l);
 	return lanes;

@@ -79,7 +79,6 @@ INLINE bool mark_bytes(struct wave *wave, const struct insn *insn, const uint32_
 
 	for (int l = 0; l < LANES; l++)
 		memcpy(&marks[l * bytes], &lds->marks[addresses[l]], bytes);
-#pragma omp simd reduction(| : any, raced, changed)
 	for (unsigned i = 0; i < LANES * bytes; i++) {
 		updated[i] = (marks[i] & kept) | use | (marks[i] & MARK_WRITTEN ? 0 : first_use);
 		any |= marks[i];
@@ -113,13 +112,10 @@ INLINE void locate(struct wave *wave, const struct access *access, const uint32_
 	uint32_t size = wave->group->lds.size, offset = access->offsets[part], last = 0;
 	uint32_t lead = base[__builtin_ctz(lanes)];
 
-#pragma omp simd reduction(max : last)
-	for (int l = 0; l < LANES; l++) {
-		uint32_t address = blend(all_if(lanes & lane_bit(l)), base[l], lead) + offset;
-
-		addresses[l] = address;
-		last = MAX(last, address);
-	}
+	EACH_LANE (l)
+		addresses[l] = blend(all_if(lanes & lane_bit(l)), base[l], lead) + offset;
+	for (int l = 0; l < LANES; l++)
+		last = MAX(last, addresses[l]);
 	if ((uint64_t)last + access->bytes > size)
 		wave_fail(wave, "LDS out of bounds: %u bytes at %u, of %u allocated", access->bytes,
 			  last, size);

@@ -109,7 +109,6 @@ INLINE uint32_t hash_words(const uint8_t *bytes, uint32_t words)
 	lanes_t values;
 
 	memcpy(values, bytes, sizeof(values));
-#pragma omp simd reduction(+ : hash)
 	for (int w = 0; w < LANES; w++)
 		hash += ((values[w] ^ values[w] >> 15) * (0x9e3779b1 + 2 * w)) &
 			all_if(words & lane_bit(w));
