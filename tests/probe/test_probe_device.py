@@ -111,7 +111,9 @@ def test_help_version_and_manual_agree():
         assert own.count("usage:") == 1 and own.split("\n\n")[0] in everything
         assert re.search(rf"^\.BI? \"?{command}\b", manual, re.MULTILINE)
     assert all(option in manual for option in re.findall(r"--\w+", everything))
-    assert re.fullmatch(r"hrx-probe \(hrx-kfd\) [\d.]+\n", programs.run([PROBE, "--version"]).stdout)
+    assert re.fullmatch(
+        r"hrx-probe \(hrx-kfd\) [\d.]+\n", programs.run([PROBE, "--version"]).stdout
+    )
 
 
 def on_terminal(**environment):

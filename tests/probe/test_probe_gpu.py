@@ -128,7 +128,9 @@ def test_bench_of_one_shape():
     assert list(bench) == ["matrix", "q8_0 x 2", "q8_0 x 40"]
     product = bench["q8_0 x 40"]
     assert product["gb_per_s"] * product["us"] == pytest.approx(96 * 10 * 34 / 1e3, rel=1e-4)
-    assert product["tflop_per_s"] * product["us"] == pytest.approx(2 * 96 * 320 * 40 / 1e6, rel=1e-4)
+    assert product["tflop_per_s"] * product["us"] == pytest.approx(
+        2 * 96 * 320 * 40 / 1e6, rel=1e-4
+    )
     assert "published" not in product["text"]
 
 

@@ -1,4 +1,4 @@
-"""hrx-probe host, with real and altered llama.cpp programs and with scripts that stand for others."""
+"""hrx-probe host, with real and altered llama.cpp programs, and scripts that mimic others."""
 
 import os
 import shlex

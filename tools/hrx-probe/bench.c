@@ -145,7 +145,7 @@ static int prepare_product(struct product *product, uint64_t footprint)
 	struct tensor *out = &product->node.out;
 	uint64_t x_bytes = align_up(x->nb[3], ALIGNMENT);
 
-	product->copy_bytes = align_up(weights->nb[3], ALIGNMENT);
+	product->copy_bytes = max_u64(align_up(weights->nb[3], ALIGNMENT), ALIGNMENT);
 	product->copies = min_u64(MAX_COPIES, max_u64(1, div_up(footprint, product->copy_bytes)));
 
 	uint64_t weights_bytes = product->copies * product->copy_bytes;

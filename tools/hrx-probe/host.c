@@ -42,36 +42,48 @@ static bool collect(struct host *host, int fd)
 	return true;
 }
 
-static int start(const struct host *host, int out, pid_t *child)
+/* The child's environment is ours, with setting in place of any value of that name. */
+static int start(const struct host *host, char *setting, int out, pid_t *child)
 {
 	char *argv[] = { (char *)host->request->operand, "--list-devices", NULL };
 	posix_spawn_file_actions_t actions;
+	size_t count = 0, kept = 0;
 
+	while (environ[count])
+		count++;
+
+	char **environment = calloc(count + 2, sizeof(*environment));
+
+	if (!environment)
+		return kfd_fail(-ENOMEM, "run %s", host->name);
+	environment[kept++] = setting;
+	for (size_t i = 0; i < count; i++)
+		if (strncmp(environ[i], setting, strcspn(setting, "=") + 1) != 0)
+			environment[kept++] = environ[i];
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, out, STDERR_FILENO);
 
-	int err = -posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+	int err = -posix_spawnp(child, argv[0], &actions, NULL, argv, environment);
 
 	posix_spawn_file_actions_destroy(&actions);
+	free(environment);
 	return err ? kfd_fail(err, "run %s", host->name) : 0;
 }
 
-/* Runs the program with one more variable in its environment. */
-static int ask(struct host *host, const char *variable, const char *value)
+/* Runs the program with one more NAME=VALUE in its environment. */
+static int ask(struct host *host, char *setting)
 {
 	int ends[2], status = 0;
-	pid_t child;
+	pid_t child = 0;
 
 	memset(host->output, 0, sizeof(host->output));
 	if (pipe2(ends, O_CLOEXEC))
 		return kfd_fail(-errno, "make a pipe");
-	setenv(variable, value, true);
 
-	int err = start(host, ends[1], &child);
+	int err = start(host, setting, ends[1], &child);
 
-	unsetenv(variable);
 	close(ends[1]);
 	if (!err) {
 		if (!collect(host, ends[0]))
@@ -109,7 +121,7 @@ static bool library_says(const struct host *host, const char *start, char line[L
 /* The dynamic loader lists what it would load, and runs nothing. */
 static int report_linkage(struct host *host)
 {
-	int err = ask(host, "LD_TRACE_LOADED_OBJECTS", "1");
+	int err = ask(host, "LD_TRACE_LOADED_OBJECTS=1");
 	bool shared = strstr(host->output, "libggml");
 
 	if (!err)
@@ -133,25 +145,19 @@ static int find_prefix(struct host *host)
 /* Sets *as_plugin if only GGML_BACKEND_PATH reaches the program's ggml. */
 static int ask_with_library(struct host *host, bool *as_plugin)
 {
-	char library[PATH_MAX + 32], *others = strdup(getenv("LD_PRELOAD") ?: ""), *preloads = NULL;
+	char library[PATH_MAX + 32], setting[4 * PATH_MAX];
 
 	snprintf(library, sizeof(library), "%s/lib/libhrx-kfd.so", host->prefix);
-
-	int err = access(library, R_OK) ? kfd_fail(-errno, "find ../lib/libhrx-kfd.so") : 0;
-
-	if (!err && (!others || asprintf(&preloads, "%s:%s", others, library) < 0))
-		err = kfd_fail(-ENOMEM, "set LD_PRELOAD");
+	if (access(library, R_OK))
+		return kfd_fail(-errno, "find ../lib/libhrx-kfd.so");
 	setenv("GGML_HRX_LOG", "1", true);
-	if (!err)
-		err = ask(host, "LD_PRELOAD", preloads);
+	snprintf(setting, sizeof(setting), "LD_PRELOAD=%s:%s", getenv("LD_PRELOAD") ?: "", library);
+
+	int err = ask(host, setting);
+
 	*as_plugin = !err && !strstr(host->output, LIBRARY_SAYS);
-	if (*as_plugin) {
-		setenv("LD_PRELOAD", others, true);
-		err = ask(host, "GGML_BACKEND_PATH", library);
-	}
-	free(others);
-	free(preloads);
-	return err;
+	snprintf(setting, sizeof(setting), "GGML_BACKEND_PATH=%s", library);
+	return *as_plugin ? ask(host, setting) : err;
 }
 
 /* Returns whether the program has our device, and gives its name. */
