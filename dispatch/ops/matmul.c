@@ -7,29 +7,41 @@
 #include "dispatch/ops/weights.h"
 
 #define GROUPS_PER_CU 3 /* fewer would leave some idle at the end */
+#define FLOAT_SPLIT_LOG2 2 /* at least: 256 bytes of a row at a time, a memory channel's share */
 #define STAGGERED_TOKENS 64
+#define CHANNELS_BYTES 4096 /* after which the memory channels repeat */
 
 /* Few tokens leave the speed to memory, and a full split reads it in the longest runs. */
-static unsigned choose_split_log2(const struct plan *plan, uint64_t rows, uint64_t blocks,
-				  unsigned strips_log2)
+static unsigned choose_split_log2(const struct plan *plan, const struct tensor *weights,
+				  uint64_t blocks, unsigned strips_log2)
 {
-	unsigned split_log2 = MATMUL_MAX_STRIPS_LOG2 - strips_log2;
+	unsigned split_log2 = max_u64(MATMUL_MAX_STRIPS_LOG2 - strips_log2,
+				      format_is_quantized(weights->format) ? 0 : FLOAT_SPLIT_LOG2);
 
 	while (split_log2 < MATMUL_MAX_SPLIT_LOG2 &&
-	       blocks * div_up(rows, MATMUL_THREADS >> split_log2) < GROUPS_PER_CU * plan->cu_count)
+	       blocks * div_up(weights->ne[1], MATMUL_THREADS >> split_log2) <
+		       GROUPS_PER_CU * plan->cu_count)
 		split_log2++;
 	return split_log2;
 }
 
 /*
  * Rows that are a multiple of 256 bytes long share memory channels at equal columns, so blocks
- * of rows start at different ones.  With many tokens it is better that they share x in L2.
+ * of rows start at different ones.  Where memory has time to spare, it is better that they share
+ * x in L2.
  */
-static uint32_t choose_stagger_mask(uint64_t values, unsigned split_log2, uint64_t tokens)
+static uint32_t choose_stagger_mask(const struct tensor *weights, unsigned split_log2,
+				    uint64_t tokens)
 {
-	uint64_t steps = div_up(values / GROUP_VALUES, 1 << split_log2);
+	const struct format *format = weights->format;
+	uint64_t step_values = GROUP_VALUES << split_log2;
+	uint64_t cycle_values =
+		(uint64_t)CHANNELS_BYTES * format->block_weights / format->block_bytes;
+	uint64_t steps = div_up(min_u64(weights->ne[0], cycle_values), step_values);
 
-	return tokens > STAGGERED_TOKENS ? 0 : (1u << (log2_up(steps + 1) - 1)) - 1;
+	if (tokens > STAGGERED_TOKENS && format_is_quantized(format))
+		return 0;
+	return (1u << (log2_up(steps + 1) - 1)) - 1;
 }
 
 /* Tokens in their own order, as a routing without tables. */
@@ -54,7 +66,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		plan, &product->x, experts ? &routing : NULL, weights->format == &format_bf16);
 	const struct kernel_name kernel =
 		format_kernel("matmul", 1 << routing.strips_log2, weights->format);
-	unsigned split_log2 = choose_split_log2(plan, weights->ne[1], routing.block_count * batches,
+	unsigned split_log2 = choose_split_log2(plan, weights, routing.block_count * batches,
 						routing.strips_log2);
 	uint64_t row_blocks = div_up(weights->ne[1], MATMUL_THREADS >> split_log2);
 	const struct matmul_args args = {
@@ -67,7 +79,7 @@ void launch_matmul(struct plan *plan, const struct product *product)
 		.codebook = plan_codebook(plan, weights->format),
 		.codebook_bytes = codebook_bytes(weights->format->codebook),
 		.split_log2 = split_log2,
-		.stagger_mask = choose_stagger_mask(weights->ne[0], split_log2, out->ne[1]),
+		.stagger_mask = choose_stagger_mask(weights, split_log2, out->ne[1]),
 		.rows = weights->ne[1],
 		.values = weights->ne[0],
 		.tokens = out->ne[1],
