@@ -15,7 +15,7 @@ GPU_OBJECTS += asm/delta_net.gpu.o asm/router.gpu.o
 
 %.gpu.o: %.S
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) -DFORMAT_NAME=$(*F) -c -o $@ $<
-%.gpu.o: %.gpu.c
+%.gpu.o: %.gpu.c $(srcdir)/asm/local.mk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GPU_CC) $(GPU_FLAGS) $(GPU_CFLAGS) -c -o $@ $<
 GPU_LINK = $(AM_V_GEN)$(GPU_LD) -shared --no-undefined -Bsymbolic -o $@ $^
 -include $(wildcard asm/*.gpu.o.d asm/*/*.gpu.o.d dispatch/ops/*.gpu.o.d)

@@ -18,7 +18,8 @@ RUNTIME_TESTS = tests/runtime/test_failing_calls.py tests/runtime/test_faults.py
 	tests/runtime/test_replay.py tests/runtime/test_settings.py tests/runtime/test_tokens.py \
 	tests/runtime/test_transfers.py
 TESTS += $(RUNTIME_TESTS)
-EXTRA_DIST += $(RUNTIME_TESTS) tests/runtime/conftest.py tests/runtime/harness.py
+EXTRA_DIST += $(RUNTIME_TESTS) tests/runtime/conftest.py tests/runtime/harness.py \
+	tests/runtime/host_time.py
 
 SLOW_TESTS += tests/runtime/test_failing_calls.py tests/runtime/test_sanitizers.py \
 	tests/runtime/test_soak.py

@@ -41,11 +41,12 @@ static uint64_t thread_ns(void)
 __attribute__((destructor)) static void end_tally(void)
 {
 	static FILE *file;
+	const char *path = getenv("HRX_METER");
 
-	if (!tally.nodes)
+	if (!file && path && tally.nodes)
+		file = fopen(path, "ae");
+	if (!file || !tally.nodes)
 		return;
-	if (!file)
-		file = fopen(getenv("HRX_METER"), "ae");
 	fprintf(file,
 		"{\"nodes\": %d, \"host_ns\": %" PRIu64 ", \"read_ns\": %" PRIu64
 		", \"driver_ns\": %" PRIu64 ", \"driver_cpu_ns\": %" PRIu64 ", \"ioctls\": %" PRIu64

@@ -13,6 +13,11 @@ def test_calls_take_effect_in_order(machine, seed, driver):
     scenario("random_transfers", seed, machine, driver)
 
 
+@pytest.mark.parametrize("machine", ["gtt", "carve-out"])
+def test_the_cpu_touches_nothing_that_is_in_use_or_slow_to_read(machine):
+    scenario("random_transfers", 4, machine, "watch_host,delay_ms=1")
+
+
 @each_machine
 @pytest.mark.parametrize("name, count", [("small_uploads", 100_000), ("strided_state", 8192)])
 def test_small_transfers_share_their_system_calls(machine, name, count):
@@ -22,9 +27,9 @@ def test_small_transfers_share_their_system_calls(machine, name, count):
     assert stats["ioctls"] < 300
 
 
-@pytest.mark.parametrize("machine, submissions", [("gtt", 0), ("carve-out", 3), ("card", 5)])
+@pytest.mark.parametrize("machine, submissions", [("gtt", 0), ("carve-out", 3), ("card", 8)])
 def test_the_gpu_copies_only_what_the_cpu_cannot_reach(machine, submissions):
-    """40 MiB go up and come back, 16 at a time.  Pinning their source would be a finding."""
+    """40 MiB go up twice and come back, 16 at a time.  Pinning their source would be a finding."""
     assert scenario("load_file", 40, machine).stats.get("submissions", 0) == submissions
 
 
