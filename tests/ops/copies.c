@@ -181,6 +181,30 @@ TEST(cpy_to_and_from_every_cache_type)
 	}
 }
 
+/* The CPU lacks these, so one cast must equal two that it has. */
+TEST(casts_that_pass_through_a_temporary)
+{
+	const enum ggml_type pairs[][2] = { { GGML_TYPE_F32, GGML_TYPE_Q8_0 },
+					    { GGML_TYPE_Q4_0, GGML_TYPE_F16 },
+					    { GGML_TYPE_Q8_0, GGML_TYPE_Q5_1 } };
+	const double zeros[64 * 3 * 2] = { 0 };
+
+	EACH (pair, pairs) {
+		enum ggml_type from = (*pair)[0], to = (*pair)[1];
+		struct ggml_context *context =
+			trial_begin("%s to %s", ggml_type_name(from), ggml_type_name(to));
+		struct ggml_tensor *x = laid_out(context, from, SHAPE(64, 3, 2, 1),
+						 from == GGML_TYPE_F32 ? TRANSPOSED : GAPPED);
+		struct ggml_tensor *once = ggml_cast(context, x, to);
+		struct ggml_tensor *twice =
+			ggml_cast(context, ggml_cast(context, x, GGML_TYPE_F32), to);
+
+		trial_expect(ggml_sub(context, ggml_cast(context, once, GGML_TYPE_F32),
+				      ggml_cast(context, twice, GGML_TYPE_F32)),
+			     zeros, EXACT);
+	}
+}
+
 /* Zeros, constants, values of one sign, of very different sizes, and with ties. */
 static struct ggml_tensor *awkward_rows(int width, int count)
 {
@@ -250,5 +274,6 @@ RUN_TESTS(CASE(cpy_between_any_shapes_layouts_and_floats), CASE(cpy_leaves_the_g
 	  CASE(set_rows_writes_every_cache_type), CASE(set_rows_of_single_elements),
 	  CASE(set_rows_of_no_rows_or_wild_rows_writes_nothing),
 	  CASE(cpy_to_and_from_every_cache_type),
-	  CASE(set_rows_quantizes_each_format_as_the_cpu_does), CASE(repeat_along_each_dimension),
+	  CASE(set_rows_quantizes_each_format_as_the_cpu_does),
+	  CASE(casts_that_pass_through_a_temporary), CASE(repeat_along_each_dimension),
 	  CASE(set_writes_a_window))

@@ -214,6 +214,33 @@ TEST(add_id_takes_strided_ids)
 	}
 }
 
+TEST(add_id_takes_the_last_row_for_a_wild_id)
+{
+	struct ggml_context *context = trial_begin("wild ids");
+	struct ggml_tensor *ids = trial_tensor(GGML_TYPE_I32, 2, 1, 1, 1);
+	struct ggml_tensor *table = trial_input(GGML_TYPE_F32, 1, 3, 1, 1);
+	const double last = ((float *)table->data)[2];
+
+	((int32_t *)ids->data)[0] = -1;
+	((int32_t *)ids->data)[1] = 3;
+	trial_expect(ggml_add_id(context, spread(trial_input(GGML_TYPE_F32, 1, 2, 1, 1), 0, 0),
+				 table, ids),
+		     (double[]){ last, last }, EXACT);
+}
+
+/* The CPU takes no such operand, so the result must equal that for a packed copy. */
+TEST(a_first_operand_may_be_transposed)
+{
+	struct ggml_context *context = trial_begin("transposed");
+	struct ggml_tensor *a = laid_out(context, GGML_TYPE_F32, SHAPE(20, 18, 2, 1), TRANSPOSED);
+	struct ggml_tensor *b = trial_input(GGML_TYPE_F32, 20, 1, 2, 1);
+	const double zeros[20 * 18 * 2] = { 0 };
+
+	trial_expect(ggml_sub(context, ggml_mul(context, a, b),
+			      ggml_mul(context, ggml_cont(context, a), b)),
+		     zeros, EXACT);
+}
+
 TEST(an_unknown_parameter_is_declined)
 {
 	struct ggml_context *context = trial_begin("unknown parameter");
@@ -227,4 +254,5 @@ RUN_TESTS(CASE(functions_match_the_cpu), CASE(functions_take_f16),
 	  CASE(arithmetic_broadcasts_in_any_layout),
 	  CASE(arithmetic_mixes_types_and_works_in_place), CASE(any_dimension_may_pass_65535),
 	  CASE(empty_tensors_are_claimed), CASE(every_glu_split_or_in_halves),
-	  CASE(add_id_takes_strided_ids), CASE(an_unknown_parameter_is_declined))
+	  CASE(add_id_takes_strided_ids), CASE(add_id_takes_the_last_row_for_a_wild_id),
+	  CASE(a_first_operand_may_be_transposed), CASE(an_unknown_parameter_is_declined))

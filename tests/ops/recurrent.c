@@ -254,6 +254,22 @@ TEST(ssm_scan_keeps_snapshots_newest_first)
 	}
 }
 
+TEST(ssm_scan_takes_the_last_state_for_a_wild_id)
+{
+	double kept[4 * (1 + 16)];
+
+	for (int wild = 0; wild < 2; wild++) {
+		struct ggml_tensor *out = mamba_node(trial_begin("wild id"),
+						     (struct mamba){ 16, 4, 1, 1, 1, 1, false }, 1);
+
+		*(int32_t *)out->src[6]->data = wild ? -7 : out->src[0]->ne[3] - 1;
+		if (wild)
+			trial_expect(out, kept, EXACT);
+		else
+			memcpy(kept, trial_result(out), sizeof(kept));
+	}
+}
+
 TEST(ssm_conv_of_any_taps_and_tokens)
 {
 	const int cases[][3] = { { 4, 1, 300 }, { 4, 70, 45 }, { 4, 8, 3 },
@@ -275,4 +291,5 @@ TEST(ssm_conv_of_any_taps_and_tokens)
 RUN_TESTS(CASE(delta_net_in_the_layout_of_each_host), CASE(delta_net_matches_the_cpu),
 	  CASE(delta_net_resumes_from_snapshots_after_an_underflow),
 	  CASE(a_state_that_is_too_wide_is_declined), CASE(ssm_scan_matches_the_cpu),
-	  CASE(ssm_scan_keeps_snapshots_newest_first), CASE(ssm_conv_of_any_taps_and_tokens))
+	  CASE(ssm_scan_keeps_snapshots_newest_first),
+	  CASE(ssm_scan_takes_the_last_state_for_a_wild_id), CASE(ssm_conv_of_any_taps_and_tokens))
