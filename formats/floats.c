@@ -6,8 +6,8 @@
 float half_to_float(uint32_t bits)
 {
 	int exponent = bit_field(bits, 10, 5), fraction = bit_field(bits, 0, 10);
-	float magnitude = exponent == 0   ? ldexpf(fraction, -24)
-			  : exponent < 31 ? ldexpf(1024 + fraction, exponent - 25)
+	float magnitude = exponent == 0   ? fraction * 0x1p-24f
+			  : exponent < 31 ? (1024 + fraction) * 0x1p-25f * (1 << exponent)
 			  : fraction      ? NAN
 					  : INFINITY;
 
