@@ -7,7 +7,8 @@
 #define FARTHEST_BYTES (1024 * MIB) /* from a tensor, to be taken for an overrun of it */
 
 struct suspect {
-	size_t node;
+	const struct node *node;
+	size_t number;
 	int source; /* -1 for the result */
 	uint64_t distance; /* from its last byte to the page */
 };
@@ -26,23 +27,23 @@ static void consider(struct suspect *best, struct suspect candidate, const struc
 static void blame_tensor(const struct recording *recording, uint64_t page)
 {
 	struct suspect best = { .distance = FARTHEST_BYTES };
-	const struct node *nodes = recording->work.nodes;
+	const struct node *node = recording->work.nodes;
 	char part[24] = "the result", place[48] = "in";
 
-	for (size_t i = 0; i < recording->work.node_count; i++) {
-		consider(&best, (struct suspect){ i, -1, 0 }, &nodes[i].out, page);
-		for (int source = 0; source < NODE_SOURCES; source++)
-			consider(&best, (struct suspect){ i, source, 0 }, &nodes[i].src[source],
+	for (size_t i = 0; i < recording->work.node_count; i++, node = node_after(node)) {
+		consider(&best, (struct suspect){ node, i, -1, 0 }, &node->out, page);
+		for (int source = 0; source < node->op->sources; source++)
+			consider(&best, (struct suspect){ node, i, source, 0 }, &node->src[source],
 				 page);
 	}
-	if (best.distance == FARTHEST_BYTES)
+	if (!best.node)
 		return;
 	if (best.source >= 0)
 		snprintf(part, sizeof(part), "source %d", best.source);
 	if (best.distance)
 		snprintf(place, sizeof(place), "%" PRIu64 " bytes past", best.distance - 1);
-	kfd_explain(0, "%s, %s %s of %s '%s'", kfd_error(), place, part, nodes[best.node].op->name,
-		    recording->names[best.node]);
+	kfd_explain(0, "%s, %s %s of %s '%s'", kfd_error(), place, part, best.node->op->name,
+		    recording->names[best.number]);
 }
 
 void blame_failure(const struct recordings *recordings)

@@ -22,10 +22,25 @@ struct node {
 	const struct op *op;
 	const char *name;
 	struct tensor out;
-	struct tensor src[NODE_SOURCES];
 	int32_t params[NODE_PARAMS];
 	bool internal; /* only this graph reads out, so it may move or stay unwritten */
+	uint16_t cut_to; /* bytes, if the node ends after the sources that its op has; else 0 */
+	struct tensor src[NODE_SOURCES];
 };
+
+/*
+ * A list is nodes end to end: an array, or cut ones.  Those are half as long, and planning is bound
+ * by the memory that it goes through.
+ */
+static inline size_t node_bytes(const struct node *node)
+{
+	return node->cut_to ? node->cut_to : sizeof(*node);
+}
+
+static inline const struct node *node_after(const struct node *node)
+{
+	return (const struct node *)((const char *)node + node_bytes(node));
+}
 
 struct range {
 	uint64_t start, end;

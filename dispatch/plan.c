@@ -266,7 +266,7 @@ uint64_t plan_codebook(const struct plan *plan, const struct format *format)
 /* A newer host may give a node more than we know of; guessing would give a wrong result. */
 const char *check_understood(const struct node *node)
 {
-	for (size_t i = node->op->sources; i < NODE_SOURCES; i++)
+	for (size_t i = node->op->sources; !node->cut_to && i < NODE_SOURCES; i++)
 		if (node->src[i].format)
 			return "it has a source that is not understood";
 	for (size_t i = 0; i < NODE_PARAMS; i++)

@@ -41,12 +41,12 @@ struct deferred_norm {
 
 /* The planner's copy of a node.  Fusions run nodes early and move results. */
 struct step {
-	struct node node;
 	size_t first_reader, last_reader; /* 0 for none */
 	bool planned;
 	struct deferred_norm norm;
 	const char *fusion,
 		*refusal; /* the fusion that starts here, or that was refused, and why */
+	struct node node; /* last: the sources that it lacks are seldom touched */
 };
 
 /* A zeroed plan with cu_count set records nothing: it serves to ask whether a node can run. */

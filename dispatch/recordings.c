@@ -11,13 +11,13 @@ static bool same_bytes(const void *a, const void *b, size_t bytes)
 	return !bytes || !memcmp(a, b, bytes);
 }
 
-/* Whole structs are compared, so a new field cannot be forgotten. */
+/* Bytes are compared, so a new field cannot be forgotten. */
 static bool same_work(const struct work *kept, const struct work *work)
 {
-	bool same_nodes = work->nodes ? kept->node_count == work->node_count &&
-						same_bytes(kept->nodes, work->nodes,
-							   work->node_count * sizeof(*work->nodes))
-				      : work->identity && kept->identity == work->identity;
+	bool same_nodes = work->nodes
+				  ? kept->nodes_bytes == work->nodes_bytes &&
+					    same_bytes(kept->nodes, work->nodes, work->nodes_bytes)
+				  : work->identity && kept->identity == work->identity;
 
 	return same_nodes && kept->transfer_count == work->transfer_count &&
 	       same_bytes(kept->transfers, work->transfers,
@@ -98,7 +98,7 @@ static struct recording *choose_place(struct recordings *recordings)
 
 static bool copy_work(struct recording *recording, const struct work *work)
 {
-	size_t nodes_bytes = work->node_count * sizeof(*work->nodes);
+	size_t nodes_bytes = work->nodes_bytes;
 	size_t transfers_bytes = work->transfer_count * sizeof(*work->transfers);
 	size_t bytes = nodes_bytes + transfers_bytes + work->node_count * sizeof(*recording->names);
 
@@ -116,11 +116,13 @@ static bool copy_work(struct recording *recording, const struct work *work)
 	recording->work.nodes = memcpy(copy, work->nodes, nodes_bytes);
 	recording->work.transfers = memcpy(copy + nodes_bytes, work->transfers, transfers_bytes);
 	recording->names = (void *)(copy + nodes_bytes + transfers_bytes);
-	for (size_t i = 0; i < work->node_count; i++) {
+
+	const struct node *node = work->nodes;
+
+	for (size_t i = 0; i < work->node_count; i++, node = node_after(node)) {
 		recording->names[i][0] = '\0';
-		if (work->nodes[i].name)
-			strncat(recording->names[i], work->nodes[i].name,
-				sizeof(*recording->names) - 1);
+		if (node->name)
+			strncat(recording->names[i], node->name, sizeof(*recording->names) - 1);
 	}
 	return true;
 }

@@ -11,7 +11,7 @@ struct work {
 	const struct transfer *transfers; /* they run first */
 	size_t transfer_count;
 	const struct node *nodes; /* NULL if only the identity is known */
-	size_t node_count;
+	size_t node_count, nodes_bytes;
 	uint64_t identity; /* the same for the same nodes; 0 if unknown */
 };
 

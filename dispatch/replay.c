@@ -73,7 +73,13 @@ int replay_graph(struct recordings *recordings, struct transfers *transfers,
 		 const struct node *nodes, size_t count, uint64_t identity)
 {
 	struct stream *stream = recordings->stream;
-	struct job job = { { transfers->pending, transfers->count, nodes, count, identity },
+	const struct node *last = nodes, *end = nodes;
+
+	for (size_t i = 0; i < count; i++, end = node_after(end))
+		last = end;
+
+	struct job job = { { transfers->pending, transfers->count, nodes, count,
+			     (uintptr_t)end - (uintptr_t)nodes, identity },
 			   .transfers = transfers };
 	struct recording *recording = recordings_find(recordings, &job.work);
 	int err = 0;
@@ -81,7 +87,7 @@ int replay_graph(struct recordings *recordings, struct transfers *transfers,
 	if (!recording && !nodes)
 		return -ENOKEY;
 	if (!recording) {
-		job.mirrored = worth_mirroring(transfers, &nodes[count - 1]);
+		job.mirrored = worth_mirroring(transfers, last);
 		err = record(recordings, &job, &recording);
 	}
 	if (err)

@@ -69,9 +69,12 @@ static int make_room(struct plan *plan, size_t count)
 static void add_step(struct plan *plan, const struct node *node)
 {
 	size_t number = ++plan->step_count;
-	struct step *step = plan_step(plan, number);
+	struct step *step = &plan->steps[number - 1];
+	size_t bytes = node_bytes(node);
 
-	*step = (struct step){ .node = *node };
+	memcpy(&step->node, node, bytes);
+	memset((char *)&step->node + bytes, 0, sizeof(*node) - bytes);
+	memset(step, 0, offsetof(struct step, node));
 	step->node.out.producer = number;
 	for (size_t i = 0; i < node->op->sources; i++) {
 		struct step *producer = plan_step(plan, node->src[i].producer);
@@ -106,8 +109,8 @@ int plan_graph(struct plan *plan, const struct node *nodes, size_t count)
 
 	if (err)
 		return err;
-	for (size_t i = 0; i < count; i++)
-		add_step(plan, &nodes[i]);
+	for (size_t i = 0; i < count; i++, nodes = node_after(nodes))
+		add_step(plan, nodes);
 	for (plan->now = 1; plan->now <= count; plan->now++) {
 		struct step *step = plan_step(plan, plan->now);
 

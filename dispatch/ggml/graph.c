@@ -67,20 +67,28 @@ static bool translate_tensor(const struct host_tensor *from, struct tensor *to)
 	return to->format;
 }
 
-/* The node starts zeroed. */
+/* Writes a cut node, padding included, since recordings are found by comparing bytes. */
 static const char *translate_node(const struct host_tensor *tensor, struct node *node)
 {
+	const struct op *op = find_op(tensor);
+
+	if (!op)
+		return "the op is not supported";
+
+	size_t bytes = offsetof(struct node, src) + op->sources * sizeof(*node->src);
+
+	memset(node, 0, bytes);
+	node->cut_to = bytes;
+	node->op = op;
+	node->name = tensor->name;
+
 	bool known = translate_tensor(tensor, &node->out);
 
-	node->name = tensor->name;
-	node->op = find_op(tensor);
-	if (!node->op)
-		return "the op is not supported";
 	for (int i = 0; i < HOST_SOURCES; i++) {
-		if (i < NODE_SOURCES)
+		if (i < op->sources)
 			known &= translate_tensor(tensor->src[i], &node->src[i]);
 		else if (tensor->src[i])
-			return "it has too many sources";
+			return "it has a source that is not understood";
 	}
 	memcpy(node->params, tensor->params, sizeof(node->params));
 	return known ? NULL : "one of its types is not supported";
@@ -102,24 +110,24 @@ static int list_nodes(void *graph, struct link *links, struct node_list *list)
 {
 	struct host_tensor **tensors = ggml.graph_nodes(graph);
 	size_t count = ggml.graph_n_nodes(graph);
+	struct node *node = list->nodes;
 
 	list->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (!graph_node_computes(tensors[i]))
 			continue;
 
-		/* Cleared whole, since recordings are found by comparing bytes. */
-		struct node *node = memset(&list->nodes[list->count++], 0, sizeof(*node));
 		const char *refusal = translate_node(tensors[i], node);
 
 		if (refusal)
 			return kfd_explain(-ENOTSUP, "cannot run %s '%s': %s",
 					   ggml.op_desc(tensors[i]), tensors[i]->name, refusal);
-		for (int j = 0; j < NODE_SOURCES; j++)
+		for (int j = 0; j < node->op->sources; j++)
 			if (links[i].sources[j] >= 0)
 				node->src[j].producer = links[links[i].sources[j]].listed;
 		node->internal = links[i].internal;
-		links[i].listed = list->count;
+		links[i].listed = ++list->count;
+		node = (struct node *)node_after(node);
 	}
 	return 0;
 }
