@@ -106,6 +106,6 @@ def test_signal_reaches_the_command():
 
 def test_stats_path_survives_a_change_of_directory(tmp_path):
     (tmp_path / "stats.json").write_text("stale")
-    command = "sh", "-c", f"cd / && exec {PROBE}"
+    command = "sh", "-c", f"cd / && exec {PROBE} bench --format q4_0 --rows 8 --columns 32"
     assert_clean(hrx_run("--sim", "--stats", "stats.json", *command, cwd=tmp_path))
     assert json.loads((tmp_path / "stats.json").read_text())["dispatches"] > 0

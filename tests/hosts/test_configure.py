@@ -46,5 +46,5 @@ def test_only_the_simulator_needs_the_llvm_library(configure, tmp_path):
     result = configure("LLVM_CONFIG=/bin/false", "LLAMA_PREFIX=")
     assert result.returncode == 0, result.stderr
     assert "simulator:  no (install llvm-22-dev)" in result.stdout
-    plan = subprocess.check_output(["make", "-n", "all-am"], cwd=tmp_path / "fresh", text=True)
-    assert "libhrx-kfd.so" in plan and "libhrx-sim.so" not in plan
+    ask = ["make", "-s", "-o", "Makefile", "--eval", "ask: ; @echo $(preload_PROGRAMS)", "ask"]
+    assert subprocess.check_output(ask, cwd=tmp_path / "fresh", env={}) == b"lib/libhrx-kfd.so\n"
