@@ -41,7 +41,7 @@ static uint32_t choose_stagger_mask(const struct tensor *weights, unsigned split
 
 	if (tokens > STAGGERED_TOKENS && format_is_quantized(format))
 		return 0;
-	return (1u << (log2_up(steps + 1) - 1)) - 1;
+	return (1u << log2_up(steps / 2 + 1)) - 1;
 }
 
 /* Tokens in their own order, as a routing without tables. */

@@ -196,6 +196,8 @@ void launch_matvec(struct plan *plan, const struct matvec *matvecs, size_t count
 
 	for (size_t i = 0; i < count; i++)
 		describe_segment(&builder, &matvecs[i], &segments[i]);
+	if (!builder.format)
+		return;
 
 	const struct kernel_name kernel = format_kernel("matvec", width, builder.format);
 

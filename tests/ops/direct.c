@@ -185,8 +185,8 @@ static const uint8_t *matrix_for(const struct node *node, uint64_t i1, uint64_t 
 	const struct tensor *weights = &node->src[0], *ids = &node->src[2], *out = &node->out;
 
 	if (!ids->format)
-		return direct_row(weights, 0, i2 / (out->ne[2] / weights->ne[2]),
-				  i3 / (out->ne[3] / weights->ne[3]));
+		return direct_row(weights, 0, i2 * weights->ne[2] / out->ne[2],
+				  i3 * weights->ne[3] / out->ne[3]);
 
 	uint32_t id = *(uint32_t *)((char *)direct_row(ids, i2, 0, 0) + i1 * ids->nb[0]);
 

@@ -64,7 +64,7 @@ static enum level touch(struct group *group, const struct shadow *shadow, uint64
 	while ((before | marks) != stamp &&
 	       !atomic_compare_exchange_weak(place, &stamp, before | marks));
 
-	enum level level = before & STAMP_LEVEL;
+	enum level level = MIN(before & STAMP_LEVEL, LEVEL_DRAM);
 	unsigned added = marks & ~before;
 
 	group->counts[COUNT_L2_BYTES] += LINE_BYTES;
