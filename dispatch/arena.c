@@ -14,14 +14,28 @@ static void release_expired(struct arena *arena, size_t now)
 	arena->count = kept;
 }
 
-/* The joined block lives as long as either did. */
-static void join_last_two(struct arena *arena)
+static bool is_only_form(const struct arena_block *block)
 {
-	struct arena_block *last = &arena->blocks[--arena->count];
+	return block->form && block->source.address >= UNWRITTEN_ADDRESS;
+}
 
-	last[-1].range.end = last->range.end;
-	last[-1].last_reader = max_u64(last[-1].last_reader, last->last_reader);
-	last[-1].form = 0;
+/* So fewer than half of the blocks are such, and two of the others are always neighbours. */
+bool arena_can_hold_only_form(const struct arena *arena)
+{
+	return arena->count + 2 < ARENA_BLOCKS / 2;
+}
+
+/* The joined block lives as long as either did. */
+static void join_two(struct arena *arena)
+{
+	struct arena_block *last = &arena->blocks[--arena->count], *upper = last;
+
+	while (is_only_form(upper) || is_only_form(upper - 1))
+		upper--;
+	upper[-1].range.end = upper->range.end;
+	upper[-1].last_reader = max_u64(upper[-1].last_reader, upper->last_reader);
+	upper[-1].form = 0;
+	memmove(upper, upper + 1, (last - upper) * sizeof(*upper));
 }
 
 struct arena_block *arena_take(struct arena *arena, uint64_t bytes, size_t now, size_t last_reader)
@@ -31,7 +45,7 @@ struct arena_block *arena_take(struct arena *arena, uint64_t bytes, size_t now, 
 
 	release_expired(arena, now);
 	if (arena->count == ARENA_BLOCKS)
-		join_last_two(arena);
+		join_two(arena);
 
 	struct arena_block *end = arena->blocks + arena->count++;
 

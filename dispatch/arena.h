@@ -9,6 +9,9 @@
 
 #define ARENA_BLOCKS 32
 
+/* The address of a result that exists only in another form.  A launch that reads it is an error. */
+#define UNWRITTEN_ADDRESS (UINT64_C(1) << 62)
+
 struct arena_block {
 	struct range range;
 	size_t last_reader;
@@ -25,6 +28,9 @@ struct arena {
 
 /* Aligned to 256.  The pointer holds until the next call. */
 struct arena_block *arena_take(struct arena *arena, uint64_t bytes, size_t now, size_t last_reader);
+
+/* Whether two more blocks may be taken that must not be forgotten: a result and its routing. */
+bool arena_can_hold_only_form(const struct arena *arena);
 
 /* The block that holds source in the form, or NULL. */
 struct arena_block *arena_find(struct arena *arena, const struct tensor *source, unsigned form);

@@ -10,9 +10,6 @@
 #define LAUNCH_WRITES 6
 #define PLAN_RANGES 64
 
-/* The address of a result that exists only in another form.  A launch that reads it is an error. */
-#define UNWRITTEN_ADDRESS (UINT64_C(1) << 62)
-
 struct launch {
 	const char *kernel;
 	const void *args;

@@ -128,7 +128,8 @@ struct packing fragments_for_readers(struct plan *plan, struct node *node)
 		return (struct packing){ 0 };
 
 	struct packing packing = { .as_bf16 = reads_bf16(chosen),
-				   .is_only_form = all_agree && node->internal };
+				   .is_only_form = all_agree && node->internal &&
+						   arena_can_hold_only_form(&plan->arena) };
 
 	if (packing.is_only_form)
 		move_result(plan, node, UNWRITTEN_ADDRESS);

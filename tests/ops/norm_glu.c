@@ -297,6 +297,26 @@ TEST(readers_that_want_different_forms)
 	fused_try("routings", build_two_routings, &(struct layer){ 64, 20, GGML_TYPE_F16 });
 }
 
+/* More than the arena has blocks for, so it must not forget those that exist in no other form. */
+TEST(many_packed_results_wait_for_their_readers)
+{
+	const struct layer layer = { 32, 9, GGML_TYPE_F16 };
+	struct ggml_context *context = trial_begin("many packed results");
+	struct ggml_tensor *weights = trial_input(layer.weights, layer.width, ROWS, 1, 1);
+	struct ggml_tensor *gains = trial_input(GGML_TYPE_F32, layer.width, 1, 1, 1);
+	struct ggml_tensor *x = activations(&layer), *normed[40], *sum = NULL;
+
+	for (size_t i = 0; i < COUNT(normed); i++)
+		normed[i] = trial_next(ggml_mul(context, ggml_rms_norm(context, x, i), gains));
+	trial_unwritten(normed[0]);
+	for (size_t i = 0; i < COUNT(normed); i++) {
+		struct ggml_tensor *term = ggml_mul_mat(context, weights, normed[i]);
+
+		sum = sum ? ggml_add(context, sum, term) : term;
+	}
+	trial_compare(sum, HALVES_ERROR);
+}
+
 TEST(inner_results_that_are_needed_elsewhere)
 {
 	static fused_builder *const builders[] = { build_norm,         build_last_sum,
@@ -315,4 +335,5 @@ RUN_TESTS(CASE(a_norm_of_strided_rows), CASE(a_sum_and_its_norm),
 	  CASE(the_rows_that_the_last_layer_keeps), CASE(a_sum_between_two_norms),
 	  CASE(the_sum_of_experts), CASE(a_glu_is_only_packed),
 	  CASE(the_glu_of_experts_with_biases), CASE(readers_that_want_different_forms),
+	  CASE(many_packed_results_wait_for_their_readers),
 	  CASE(inner_results_that_are_needed_elsewhere))
