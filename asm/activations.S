@@ -2,6 +2,7 @@
 #include "asm/lib/lanes.inc"
 #include "asm/lib/halves.inc"
 #include "asm/activations.h"
+#include "asm/experts.h"
 #include "asm/lib/tiles.inc"
 #include "asm/lib/fragments.inc"
 

@@ -37,7 +37,7 @@
 	load_row	vValues, glu.gate
 	load_row	vUp, glu.up
 	unless_given	glu.gate_bias, .Lbiased\@
-	load_expert	sExpert, glu, sGroupX, sGroupY
+	load_expert	sExpert, glu, sGroupX, sGroupY, .Lbiased\@
 	s_address	glu.gate_bias, glu.gate_bias, sExpert, pieces.row_bytes
 	s_address	glu.up_bias, glu.up_bias, sExpert, pieces.row_bytes
 	for_pieces	add_biases

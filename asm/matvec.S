@@ -10,6 +10,7 @@
 #include "asm/lib/gating.inc"
 #include "asm/lib/rms.inc"
 #include "asm/activations.h"
+#include "asm/experts.h"
 #include "asm/lib/tiles.inc"
 #include "asm/matvec_registers.inc"
 
@@ -22,7 +23,7 @@
 .set sPassRow, sTmp + 5
 .set sTerm, sTmp + 6
 .set sSlot, sTmp + 7		// the first token, or the slot of experts
-.set sExpert, sTmp + 8		// or the batch of weights
+.set sExpert, sTmp + 8		// the id as it is given; without ids, any but SKIPPED_EXPERT
 .set sOwnPosts, sTmp + 9	// in LDS: the 32 products of a finisher's token
 .set sInverseRms, sTmp + 10
 .set sFirstToken, sGroupX
@@ -78,16 +79,16 @@
 	s_address	sRow, sRow, sSlot, matvec.ids_slot_bytes
 	s_load_b32	s[sExpert], S2(sRow), 0
 	s_waitcnt	lgkmcnt(0)
-	s_min_u32	s[sExpert], s[sExpert], s[matvec.last_expert]
+	s_min_u32	s[sTmp+2], s[sExpert], s[matvec.last_expert]
 	s_branch	.Lmove\@
 .Ldense\@:
 	s_mov_b64	S2(sRow), S2(term.weights)
 	s_mov_b64	S2(sX), S2(term.x)
 	s_or_b32	s[sExpert], s[sSlot], s[sBatch]
 	s_cbranch_scc0	.Ldone\@
-	s_divide	sExpert, sBatch, matvec.sharing_reciprocal
+	s_divide	sTmp+2, sBatch, matvec.sharing_reciprocal
 .Lmove\@:
-	s_address_wide	sRow, term.weights, sExpert, term.weights_batch_bytes
+	s_address_wide	sRow, term.weights, sTmp+2, term.weights_batch_bytes
 	s_address_wide	sX, term.x, sBatch, term.x_batch_bytes
 	s_address	sX, sX, sSlot, term.x_token_bytes
 .Ldone\@:

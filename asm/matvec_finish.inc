@@ -71,7 +71,8 @@
 	s_cselect_b64	S2(sTmp+2), S2(finish.second_bias), S2(finish.bias)
 	v_mov_b32	v[vBias], 0
 	unless_given	sTmp+2, .Ldone\@
-	s_address	sTmp+2, sTmp+2, sExpert, finish.bias_expert_bytes
+	s_min_u32	s[sTmp+1], s[sExpert], s[matvec.last_expert]
+	s_address	sTmp+2, sTmp+2, sTmp+1, finish.bias_expert_bytes
 	global_load_b32	v[vBias], v[vSpare], S2(sTmp+2)
 .Ldone\@:
 	s_mov_b32	exec_lo, -1
@@ -113,6 +114,10 @@
 	v_lshlrev_b32	v[vSpare+7], 2, v[vSpare+6]
 	s_waitcnt	vmcnt(0) lgkmcnt(0)
 	v_fma_f32	v[vSpare], v[vSpare], s[sInverseRms], v[vBias]
+	s_cmp_eq_u32	s[sExpert], SKIPPED_EXPERT
+	s_cbranch_scc0	.Lused\@
+	v_mov_b32	v[vSpare], 0
+.Lused\@:
 	unless_given	finish.shares, .Lweighted\@
 	s_mul_i32	s[sTmp], s[sBatch], s[matvec.terms]
 	s_add_u32	s[sTmp], s[sTmp], s[sSlot]

@@ -43,7 +43,7 @@
 	s_address	sAddress, norm.x, sSlot, pieces.row_bytes
 	load_row	vTerm, sAddress
 	unless_given	norm.bias, .Lbiased\@
-	load_expert	sExpert, norm, sSlot, sRow
+	load_expert	sExpert, norm, sSlot, sRow, .Lbiased\@
 	s_address	sAddress, norm.bias, sExpert, pieces.row_bytes
 	load_row	vBias, sAddress
 	s_waitcnt	vmcnt(0)

@@ -5,6 +5,7 @@
 #include "asm/lib/lanes.inc"
 #include "asm/lib/halves.inc"
 #include "asm/activations.h"
+#include "asm/experts.h"
 #include "asm/lib/tiles.inc"
 #include "asm/lib/fragments.inc"
 #include "asm/pieces.h"
@@ -87,12 +88,14 @@
   .endr
 .endm
 
-// s[expert] = the id at the slot and token, kept in range.
-.macro load_expert expert, args, slot, token
+// s[expert] = the id at the slot and token, kept in range.  Goes to skipped if the slot is.
+.macro load_expert expert, args, slot, token, skipped
 	s_address	sAddress, \args\().ids, \token, \args\().ids_token_bytes
 	s_address	sAddress, sAddress, \slot, \args\().ids_slot_bytes
 	s_load_b32	s[\expert], S2(sAddress), 0
 	s_waitcnt	lgkmcnt(0)
+	s_cmp_eq_u32	s[\expert], SKIPPED_EXPERT
+	s_cbranch_scc1	\skipped
 	s_min_u32	s[\expert], s[\expert], s[\args\().last_expert]
 .endm
 

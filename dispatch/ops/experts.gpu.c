@@ -1,4 +1,5 @@
 /* A counting sort.  Ties fall in any order, which no result depends on. */
+#include "asm/experts.h"
 #include "asm/activations.h"
 #include "asm/matmul.h"
 #include "dispatch/ops/experts_args.h"
@@ -6,13 +7,18 @@
 
 #define THREADS MAX_SORTED_EXPERTS
 
-/* An id out of range stands for the last expert. */
-INLINE uint32_t expert_of(const struct sort_by_expert_args *args, uint32_t column)
+INLINE uint32_t id_of(const struct sort_by_expert_args *args, uint32_t column)
 {
 	uint64_t address = args->ids + quotient(column, args->slots) * args->ids_token_bytes +
 			   modulo(column, args->slots) * args->ids_slot_bytes;
 
-	return min_u32(GLOBAL(uint32_t, address), args->experts - 1);
+	return GLOBAL(uint32_t, address);
+}
+
+/* An id out of range stands for the last expert, and so does a skipped slot's here. */
+INLINE uint32_t expert_of(const struct sort_by_expert_args *args, uint32_t column)
+{
+	return min_u32(id_of(args, column), args->experts - 1);
 }
 
 INLINE uint32_t lanes_sum(uint32_t value, uint32_t *of_lower_lanes)
@@ -76,10 +82,12 @@ KERNEL(sort_by_expert, struct sort_by_expert_args)
 	for (block = total + thread_id(); block < args.block_count; block += THREADS)
 		store_block(args.blocks, block, 0, 0);
 	for (uint32_t column = thread_id(); column < args.column_count; column += THREADS) {
+		uint32_t skipped = id_of(&args, column) == (uint32_t)SKIPPED_EXPERT;
 		uint32_t place = __atomic_fetch_add(&next_place[expert_of(&args, column)], 1,
 						    __ATOMIC_RELAXED);
 
-		GLOBAL(uint32_t, args.places + column * sizeof(place)) = place;
+		GLOBAL(uint32_t, args.places + column * sizeof(place)) =
+			place | skipped << SKIPPED_PLACE_BIT;
 		GLOBAL(uint32_t, args.columns + place * sizeof(column)) = column;
 	}
 }

@@ -1,4 +1,5 @@
 /* Element-wise ops.  Each is an expression in a, b and the node's float parameters p. */
+#include "asm/experts.h"
 #include "dispatch/ops/functions.h"
 #include "dispatch/ops/walk_args.h"
 
@@ -24,15 +25,19 @@ INLINE void map(const struct walk_args *args, enum inputs inputs, expression *ev
 		a = load(first->type, item_address(first, place, n), n);
 	if (inputs >= TWO_INPUTS) {
 		uint64_t address = item_address(second, place, n);
+		bool skipped = false;
 
 		if (inputs == TWO_INPUTS_BY_ID) {
 			uint32_t id =
 				GLOBAL(uint32_t, item_address(&args->views[OPERAND_IDS], place, n));
 
 			address += min_u32(id, args->table_rows - 1) * args->table_row_bytes;
+			skipped = id == (uint32_t)SKIPPED_EXPERT;
 		}
 		b = n == 1 || second->nb[0] ? load(second->type, address, n)
 					    : load(second->type, address, 1);
+		if (skipped)
+			b = 0;
 	}
 	UNROLLED
 	for (int i = 0; i < n; i++)

@@ -179,7 +179,7 @@ struct tensor direct_node(const char *op, struct node node)
 	return node.out;
 }
 
-/* An id out of range stands for the last expert. */
+/* NULL for an id of -1.  Any other that is out of range stands for the last expert. */
 static const uint8_t *matrix_for(const struct node *node, uint64_t i1, uint64_t i2, uint64_t i3)
 {
 	const struct tensor *weights = &node->src[0], *ids = &node->src[2], *out = &node->out;
@@ -190,7 +190,7 @@ static const uint8_t *matrix_for(const struct node *node, uint64_t i1, uint64_t 
 
 	uint32_t id = *(uint32_t *)((char *)direct_row(ids, i2, 0, 0) + i1 * ids->nb[0]);
 
-	return direct_row(weights, 0, min_u64(id, weights->ne[2] - 1), 0);
+	return id == UINT32_MAX ? NULL : direct_row(weights, 0, min_u64(id, weights->ne[2] - 1), 0);
 }
 
 struct tensor direct_product(struct tensor weights, struct tensor x, const struct tensor *ids,
@@ -211,8 +211,9 @@ struct tensor direct_product(struct tensor weights, struct tensor x, const struc
 		const float *values = direct_row(&x, i1 % x.ne[1], i2, i3);
 
 		for (uint64_t row = 0; row < ne[0]; row++)
-			*next++ = exam_dot(weights.format, matrix + row * weights.nb[1], values,
-					   x.ne[0]);
+			*next++ = matrix ? exam_dot(weights.format, matrix + row * weights.nb[1],
+						    values, x.ne[0])
+					 : 0;
 	}
 	return direct_node(ids ? "MUL_MAT_ID" : "MUL_MAT", node);
 }

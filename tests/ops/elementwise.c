@@ -217,15 +217,16 @@ TEST(add_id_takes_strided_ids)
 TEST(add_id_takes_the_last_row_for_a_wild_id)
 {
 	struct ggml_context *context = trial_begin("wild ids");
-	struct ggml_tensor *ids = trial_tensor(GGML_TYPE_I32, 2, 1, 1, 1);
+	struct ggml_tensor *ids = trial_tensor(GGML_TYPE_I32, 3, 1, 1, 1);
 	struct ggml_tensor *table = trial_input(GGML_TYPE_F32, 1, 3, 1, 1);
 	const double last = ((float *)table->data)[2];
 
-	((int32_t *)ids->data)[0] = -1;
+	((int32_t *)ids->data)[0] = -2;
 	((int32_t *)ids->data)[1] = 3;
-	trial_expect(ggml_add_id(context, spread(trial_input(GGML_TYPE_F32, 1, 2, 1, 1), 0, 0),
+	((int32_t *)ids->data)[2] = -1; /* not wild: it adds nothing */
+	trial_expect(ggml_add_id(context, spread(trial_input(GGML_TYPE_F32, 1, 3, 1, 1), 0, 0),
 				 table, ids),
-		     (double[]){ last, last }, EXACT);
+		     (double[]){ last, last, 0 }, EXACT);
 }
 
 /* The CPU takes no such operand, so the result must equal that for a packed copy. */

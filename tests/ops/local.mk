@@ -31,6 +31,7 @@ OP_TESTS = \
 	tests/ops/routing.test \
 	tests/ops/rows.test \
 	tests/ops/shared_expert.test \
+	tests/ops/skipped_experts.test \
 	tests/ops/formats.test \
 	tests/ops/gate_up_pairs.test \
 	tests/ops/products.test \
