@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dispatch/ggml/host.h"
+#include "dispatch/ggml/links.h"
 #include "kfd/util.h"
 
 #define FINGERPRINT_BIT (UINT64_C(1) << 63) /* the host's numbers count up from 1 */
@@ -86,7 +87,8 @@ static uint64_t fingerprint(const struct host_graph *graph)
 	for (int i = 0; i < graph->node_count; i++) {
 		const struct host_tensor *node = graph->nodes[i];
 
-		hash = digest(hash, node, offsetof(struct host_tensor, name));
+		hash = digest(hash, node,
+			      offsetof(struct host_tensor, name) + strlen(RESULT_PREFIX));
 		for (struct host_tensor *const *src = node->src; src < node->src + HOST_SOURCES;
 		     src++)
 			if (*src)

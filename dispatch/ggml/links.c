@@ -112,6 +112,12 @@ static void link_sources(struct survey *survey, int index, struct link *link)
 	}
 }
 
+/* Older releases of llama.cpp read their embeddings back without flagging them as outputs. */
+static bool is_named_result(const struct host_tensor *tensor)
+{
+	return !strncmp(tensor->name, RESULT_PREFIX, strlen(RESULT_PREFIX));
+}
+
 /* Only the host knows of readers in the other parts of a graph that it has split. */
 static bool has_no_other_reader(const struct survey *survey, int index, int owner)
 {
@@ -119,7 +125,7 @@ static bool has_no_other_reader(const struct survey *survey, int index, int owne
 
 	if (owner != index)
 		members[count++] = owner;
-	if (survey->last_reading[index] == NONE)
+	if (survey->last_reading[index] == NONE || is_named_result(survey->tensors[index]))
 		return false;
 	for (int i = survey->last_reading[index]; i != NONE; i = survey->readings[i].previous) {
 		if (count == ARRAY_SIZE(members))

@@ -4,6 +4,8 @@
 
 #include "dispatch/ggml/host.h"
 
+#define RESULT_PREFIX "result_" /* of a name: it counts as the output flag */
+
 /* One for each of the graph's nodes, views included. */
 struct link {
 	int sources[HOST_SOURCES]; /* the nodes whose memory they show; -1 if from outside */

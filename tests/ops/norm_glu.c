@@ -317,6 +317,24 @@ TEST(many_packed_results_wait_for_their_readers)
 	trial_compare(sum, HALVES_ERROR);
 }
 
+/* A matvec would leave it undivided, and for WMMA it would be packed only. */
+TEST(embeddings_are_whole_without_the_output_flag)
+{
+	for (int tokens = 2; tokens < 20; tokens += 16) {
+		const struct layer layer = { 64, tokens, GGML_TYPE_F32 };
+		struct ggml_context *context = trial_begin("embeddings of %d tokens", tokens);
+		struct ggml_tensor *x = ggml_mul_mat(
+			context, trial_input(layer.weights, 64, 64, 1, 1), activations(&layer));
+		struct ggml_tensor *embeddings = ggml_mul(context, ggml_rms_norm(context, x, 0.01f),
+							  trial_input(GGML_TYPE_F32, 64, 1, 1, 1));
+		struct ggml_tensor *logits = ggml_mul_mat(
+			context, trial_input(GGML_TYPE_F16, 64, ROWS, 1, 1), embeddings);
+
+		trial_next(ggml_scale(context, logits, 2));
+		trial_compare(ggml_set_name(embeddings, "result_norm"), F32_ERROR);
+	}
+}
+
 TEST(inner_results_that_are_needed_elsewhere)
 {
 	static fused_builder *const builders[] = { build_norm,         build_last_sum,
@@ -336,4 +354,5 @@ RUN_TESTS(CASE(a_norm_of_strided_rows), CASE(a_sum_and_its_norm),
 	  CASE(the_sum_of_experts), CASE(a_glu_is_only_packed),
 	  CASE(the_glu_of_experts_with_biases), CASE(readers_that_want_different_forms),
 	  CASE(many_packed_results_wait_for_their_readers),
+	  CASE(embeddings_are_whole_without_the_output_flag),
 	  CASE(inner_results_that_are_needed_elsewhere))
