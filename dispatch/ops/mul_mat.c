@@ -1,4 +1,7 @@
-/* Their parameters ask for precision or give hints, and every path here satisfies them all. */
+/*
+ * Their parameters give hints or ask for precision, and change nothing: sums are always f32, and
+ * activations are rounded no further than ggml's CPU backend rounds them whatever is asked.
+ */
 #include "asm/activations.h"
 #include "asm/matvec.h"
 #include "dispatch/ops/copy.h"
