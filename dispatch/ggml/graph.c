@@ -114,6 +114,7 @@ static int list_nodes(void *graph, struct link *links, struct node_list *list)
 
 	list->count = 0;
 	for (size_t i = 0; i < count; i++) {
+		host_prefetch(tensors, i, count);
 		if (!graph_node_computes(tensors[i]))
 			continue;
 

@@ -40,6 +40,31 @@ struct host_tensor {
 	char padding[8];
 };
 
+/* GCC drops calls of a function that only prefetches, unless it inlines them first. */
+#define PREFETCHER static inline __attribute__((always_inline)) void
+
+PREFETCHER host_prefetch_tensor(const struct host_tensor *tensor)
+{
+	for (size_t offset = 0; tensor && offset <= offsetof(struct host_tensor, name);
+	     offset += 64)
+		__builtin_prefetch((const char *)tensor + offset);
+}
+
+/*
+ * For a walk over a graph, which is cold after a token's sleep.  A node's sources are known only
+ * once it has arrived; weights are among the first two.
+ */
+PREFETCHER host_prefetch(struct host_tensor *const *nodes, size_t at, size_t count)
+{
+	const size_t ahead = 8;
+
+	if (at + 2 * ahead >= count)
+		return;
+	host_prefetch_tensor(nodes[at + 2 * ahead]);
+	host_prefetch_tensor(nodes[at + ahead]->src[0]);
+	host_prefetch_tensor(nodes[at + ahead]->src[1]);
+}
+
 struct host_properties {
 	const char *name;
 	const char *description;

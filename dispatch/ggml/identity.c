@@ -87,6 +87,7 @@ static uint64_t fingerprint(const struct host_graph *graph)
 	for (int i = 0; i < graph->node_count; i++) {
 		const struct host_tensor *node = graph->nodes[i];
 
+		host_prefetch(graph->nodes, i, graph->node_count);
 		hash = digest(hash, node,
 			      offsetof(struct host_tensor, name) + strlen(RESULT_PREFIX));
 		for (struct host_tensor *const *src = node->src; src < node->src + HOST_SOURCES;

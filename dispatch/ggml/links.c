@@ -141,6 +141,7 @@ static bool has_no_other_reader(const struct survey *survey, int index, int owne
 static void survey_graph(struct survey *survey, int count, struct link *links)
 {
 	for (int i = 0; i < count; i++) {
+		host_prefetch(survey->tensors, i, count);
 		link_sources(survey, i, &links[i]);
 		links[i].internal = !survey->tensors[i]->view_src;
 	}
