@@ -7,6 +7,8 @@
 #include "dispatch/ops/ops.h"
 #include "kfd/util.h"
 
+#define STEPS_AHEAD 32
+
 const char no_match[] = "the pattern is not there";
 
 #define OP_ANY (-1)
@@ -114,6 +116,11 @@ int plan_graph(struct plan *plan, const struct node *nodes, size_t count)
 	for (plan->now = 1; plan->now <= count; plan->now++) {
 		struct step *step = plan_step(plan, plan->now);
 
+		/* Fusions look about a layer ahead, and seldom at more than three sources. */
+		for (size_t at = 0;
+		     plan->now + STEPS_AHEAD <= count && at < offsetof(struct step, node.src[3]);
+		     at += 64)
+			__builtin_prefetch((char *)(step + STEPS_AHEAD) + at);
 		if (tensor_elements(&step->node.out))
 			try_fusions(plan, step);
 
