@@ -46,7 +46,7 @@ class Verdict:
         return f"HRX0 {self.gpu:.5f}, CPU {self.cpu:.5f}, limit {self.limit:.5f}: {word}"
 
 
-def requantize(model: Path, output: Path, format_name: str, *options: str) -> Path:
+def requantize(model: Path, output: Path, format_name: str, *options: programs.Argument) -> Path:
     command = programs.llama("quantize", "--allow-requantize", *options)
     programs.run([*command, model, output, format_name, 1])
     return output

@@ -27,6 +27,8 @@ def convert(model: Path, folder: Path, name: str, importance: Path) -> Path:
 def judge(model: Path, folder: Path, name: str, sample: Sample) -> bool:
     yardstick = Yardstick(model, folder, sample)
     single, batch = yardstick.judge(1), yardstick.judge(sample.tokens)
+    if single.dispatches is None or batch.dispatches is None:
+        raise RuntimeError("only the simulator shows which kernels ran: set HRX_TEST_DEVICE=--sim")
     batch_kernel = "matvec8" if name == "f32" else f"matmul{sample.tokens // 16}"
     ran = single.dispatches.get(f"matvec1_{name}"), batch.dispatches.get(f"{batch_kernel}_{name}")
     passed = single.passed and batch.passed and all(ran)
