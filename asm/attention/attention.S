@@ -4,6 +4,9 @@
 // step's loads in flight.  Each wave that has rows computes K times Q, and V times the weights,
 // both transposed: a lane then belongs to one row throughout, and softmax stays within it.  The
 // waves that share a wide head add up their scores through LDS.
+//
+// Two narrow heads that are neighbours in the cache can be staged as one wide head, so that loads
+// run twice as far.  Each slice is then a head of its own, and the two take turns in the rows.
 
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
@@ -29,7 +32,9 @@
 .macro attention_layout
 	.set K_SLICE, K_VALUES / SLICES
 	.set V_SLICE, V_VALUES / SLICES
-	.set BLOCK_ROWS, WAVES / SLICES * ATTENTION_WAVE_ROWS
+	.set HEAD_SLICES, SLICES / NEIGHBOURS
+	.set OUT_VALUES, V_VALUES / NEIGHBOURS
+	.set BLOCK_ROWS, WAVES / HEAD_SLICES * ATTENTION_WAVE_ROWS
 	.set STAGERS, WAVES / 2
 	.set COLUMNS, (K_VALUES / GROUP_VALUES + STAGERS - 1) / STAGERS
 
@@ -45,7 +50,7 @@
 	.set LDS_SPOILT, LDS_VISIBLE + 4 * CHUNK_STEPS	// likewise: V is not finite
 	.set LDS_SCORES, LDS_SPOILT + 4 * CHUNK_STEPS
 	.set LDS_K, LDS_SCORES
-  .if SLICES > 1
+  .if HEAD_SLICES > 1
 	.set LDS_K, LDS_SCORES + WAVES * WAVE_SCORES_BYTES
   .endif
 	.set TAKE_TURNS, LDS_K + K_BYTES + V_BYTES > 65536	// K and V use the same space
@@ -80,7 +85,7 @@
 	vgprs	vSum			// of the weights of this half's cells
 	vgprs	vSlope			// from the mask to bits
 	vgprs	vVisible		// in lane i, the cells of the chunk's step i that any row sees
-  .if SLICES > 1
+  .if HEAD_SLICES > 1
 	vgprs	vOwnScores
   .endif
 	sgprs	sWave
@@ -162,6 +167,11 @@
 	s_mul_i32	s[sTmp], s[sGroupY], s[attention.packed]
 	v_mul_u32_u24	v[vSpare], s[attention.packed], v[\token]
 	v_sub_nc_u32	v[\head], v[\row], v[vSpare]
+  .if NEIGHBOURS == 2
+	v_and_b32	v[vSpare], 1, v[\head]
+	v_mad_u32_u24	v[\head], v[vSpare], s[attention.packed], v[\head]
+	v_lshrrev_b32	v[\head], 1, v[\head]
+  .endif
 	v_add_nc_u32	v[\head], s[sTmp], v[\head]
 .endm
 
@@ -198,14 +208,15 @@
 	take_turns
 .endm
 
-.macro attention_kernel k_values, v_values, slices, waves
+.macro attention_kernel name, k_values, v_values, slices, waves, neighbours=1
+	.set NEIGHBOURS, \neighbours
 	.set K_VALUES, \k_values
 	.set V_VALUES, \v_values
 	.set SLICES, \slices
 	.set WAVES, \waves
 	attention_layout
 	attention_registers
-	kernel		attention\k_values\()_\v_values
+	kernel		\name
 	load_args	attention
 	wave_number	sWave
 	s_waitcnt	lgkmcnt(0)
@@ -243,8 +254,9 @@
 	combine_splits
 .Lend\@:
 	s_endpgm
-	end_kernel	attention\k_values\()_\v_values, LDS_BYTES
+	end_kernel	\name, LDS_BYTES
 .endm
 
-#define HEAD(k, v, slices, waves) attention_kernel k, v, slices, waves
+#define HEAD(k, v, slices, waves) attention_kernel attention##k##_##v, k, v, slices, waves
 #include "asm/attention/heads.def"
+attention_kernel attention_pairs, 2*ATTENTION_PAIRED_VALUES, 2*ATTENTION_PAIRED_VALUES, 2, ATTENTION_PAIRED_WAVES, 2

@@ -15,6 +15,10 @@
 #define ATTENTION_WAVE_ROWS 16
 #define ATTENTION_STEP_CELLS 32
 
+/* attention_pairs takes two neighbouring heads of a float cache: packed counts those of both. */
+#define ATTENTION_PAIRED_VALUES 64
+#define ATTENTION_PAIRED_WAVES 8
+
 /* After the values of a partial result: f32 base and sum.  Its weight is sum * 2^base. */
 #define ATTENTION_WEIGHT_BYTES 16
 

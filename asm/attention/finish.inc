@@ -29,26 +29,30 @@
 	v_mov_b32	v[vFactor+1], v[vFactor]
 	scale_vgprs	vOut, V_SLICE/2, vFactor
 	v_and_b32	v[vRow], 15, v[vThread]
-	v_add_nc_u32	v[vRow], s[sWaveRow], v[vRow]
+	v_mad_u32_u24	v[vRow], v[vRow], NEIGHBOURS, s[sWaveRow]
 	v_cmpx_gt_u32	s[sRows], v[vRow]
 	locate_row	vToken, vHead, vRow
 	index_row	vRow, vToken, vHead
 	s_mov_b64	S2(sTo), S2(attention.out)
-	v_mul_u32_u24	v[vOffset], 4 * V_VALUES, v[vRow]
+	v_mul_u32_u24	v[vOffset], 4 * OUT_VALUES, v[vRow]
 	s_cmp_eq_u64	S2(attention.partials), 0
 	s_cbranch_scc1	.Lvalues\@
 	s_address	sTo, attention.partials, sSplit, attention.split_bytes
 	v_mad_u32_u24	v[vOffset], v[vRow], ATTENTION_WEIGHT_BYTES, v[vOffset]
+  .if HEAD_SLICES > 1
 	s_cmp_eq_u32	s[sSlice], 0
 	s_cbranch_scc0	.Lvalues\@
+  .endif
 	v_mov_b32	v[vBase+1], v[vSum]
 	s_and_saveexec_b32 s[sTmp], UPPER_HALF
-	global_store_b64 v[vOffset], V2(vBase), S2(sTo) offset:4*V_VALUES
+	global_store_b64 v[vOffset], V2(vBase), S2(sTo) offset:4*OUT_VALUES
 	s_mov_b32	exec_lo, s[sTmp]
 .Lvalues\@:
 	v_and_b32	v[vSpare], 16, v[vThread]
 	v_lshl_add_u32	v[vOffset], v[vSpare], 1, v[vOffset]
+  .if HEAD_SLICES > 1
 	v_mad_u32_u24	v[vOffset], s[sSlice], 4 * V_SLICE, v[vOffset]
+  .endif
 	.set piece, 0
   .rept V_SLICE / 8
 	global_store_b128 v[vOffset], V4(vOut+4*piece), S2(sTo) offset:piece/2*64+piece%2*16
@@ -98,7 +102,7 @@
 	.set vParts, vQ
 	.set vWeights, vParts + 4 * SPLITS_AT_ONCE
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	global_load_b64	V2(vWeights+2*\i), v[vRowOffset], S2(sFrom) offset:4*V_VALUES
+	global_load_b64	V2(vWeights+2*\i), v[vRowOffset], S2(sFrom) offset:4*OUT_VALUES
 	global_load_b128 V4(vParts+4*\i), v[vOffset], S2(sFrom)
 	s_cmp_gt_i32	s[sLeft], \i + 1
 	s_cselect_b32	s[sTmp], s[attention.split_bytes], 0
@@ -161,7 +165,7 @@
 	.set vOffset, vScores + 14
 	.set sFrom, sCells
 	.set sLeft, sColumns
-	.set ROW_ITEMS, V_VALUES / 4
+	.set ROW_ITEMS, OUT_VALUES / 4
 	s_add_u32	s[sTmp], s[sFirstRow], BLOCK_ROWS
 	s_min_u32	s[sRows], s[sRows], s[sTmp]
 	v_mov_b32	v[vItem], v[vThread]
@@ -181,7 +185,7 @@
 	v_add3_u32	v[vOffset], v[vOffset], v[vSpare], v[vValueBytes]
 	global_load_b128 V4(vGate), v[vOffset], S2(attention.gate)
 .Lgate_loading\@:
-	v_mul_u32_u24	v[vRowOffset], 4 * V_VALUES + ATTENTION_WEIGHT_BYTES, v[vRow]
+	v_mul_u32_u24	v[vRowOffset], 4 * OUT_VALUES + ATTENTION_WEIGHT_BYTES, v[vRow]
 	v_add_nc_u32	v[vOffset], v[vRowOffset], v[vValueBytes]
 	clear_vgprs	vResult, 4
 	v_mov_b32	v[vSum], 0
@@ -200,12 +204,12 @@
 	s_cbranch_scc1	.Lgated\@
 	apply_gate
 .Lgated\@:
-	v_mad_u32_u24	v[vOffset], v[vRow], 4 * V_VALUES, v[vValueBytes]
+	v_mad_u32_u24	v[vOffset], v[vRow], 4 * OUT_VALUES, v[vValueBytes]
 	global_store_b128 v[vOffset], V4(vResult), S2(attention.out)
 	s_cmp_eq_u64	S2(attention.tiles), 0
 	s_cbranch_scc1	.Lstored\@
 	v_lshrrev_b32	v[vOffset], 2, v[vValueBytes]
-	v_mad_u32_u24	v[vOffset], v[vHead], V_VALUES, v[vOffset]
+	v_mad_u32_u24	v[vOffset], v[vHead], OUT_VALUES, v[vOffset]
 	v_mad_u32_u24	v[vOffset], v[vToken], s[attention.tiles_token_values], v[vOffset]
 	store_tile_groups vResult, 4, vOffset, attention.tiles, vWork
 .Lstored\@:

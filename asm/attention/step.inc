@@ -67,7 +67,7 @@
 	fill_ring	load_key_fragment
 	by_float_type	attention.k_is_bf16, multiply_keys
 	scale_vgprs	vScores, 16, vFactor
-  .if SLICES > 1
+  .if HEAD_SLICES > 1
     .irp i, 0, 1, 2, 3
 	ds_store_b128	v[vOwnScores], V4(vScores+4*\i) offset:LDS_SCORES+16*WAVE*\i
     .endr
@@ -76,7 +76,7 @@
 
 .macro add_other_slices
 	.set other, 1
-  .rept SLICES - 1
+  .rept HEAD_SLICES - 1
 	v_xor_b32	v[vSpare], other * WAVE_SCORES_BYTES, v[vOwnScores]
     .irp i, 0, 1, 2, 3
 	ds_load_b128	V4(vWork+4*\i), v[vSpare] offset:LDS_SCORES+16*WAVE*\i

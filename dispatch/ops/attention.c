@@ -16,6 +16,7 @@
 #define STEP_COST_BYTES (256 * KIB) /* what DRAM moves in the time of a step */
 #define FACTOR_LIMIT (UINT64_C(1) << 24) /* of the kernels' multiplications */
 #define MAX_HEADS (1 << 14)
+#define PAIRED_TOKENS 16 /* with more, memory is not the limit */
 
 enum {
 	SOURCE_Q,
@@ -39,8 +40,21 @@ static const struct head {
 #undef HEAD
 };
 
+static const struct head paired_heads = { "attention_pairs", ATTENTION_PAIRED_VALUES,
+					  ATTENTION_PAIRED_VALUES, 1, ATTENTION_PAIRED_WAVES };
+
+/* One such head is only half of what a memory channel serves at a time. */
+static bool can_pair(const struct tensor *cache)
+{
+	return cache->ne[0] == ATTENTION_PAIRED_VALUES && cache->ne[2] % 2 == 0 &&
+	       !format_is_quantized(cache->format) && cache->nb[2] == cache->ne[0] * cache->nb[0];
+}
+
 static const struct head *find_head(const struct node *node)
 {
+	if (can_pair(&node->src[SOURCE_K]) && can_pair(&node->src[SOURCE_V]) &&
+	    node->src[SOURCE_Q].ne[1] <= PAIRED_TOKENS && node->src[SOURCE_MASK].ne[2] <= 1)
+		return &paired_heads;
 	for (const struct head *head = heads; head < heads + ARRAY_SIZE(heads); head++)
 		if (head->k_values == node->src[SOURCE_K].ne[0] &&
 		    head->v_values == node->src[SOURCE_V].ne[0])
@@ -91,7 +105,7 @@ static const char *check_sources(const struct node *node)
 	    k->ne[3] != q->ne[3] || v->ne[3] != q->ne[3])
 		return "its heads or streams do not match";
 	if (span(q) > UINT32_MAX || span(out) > INT32_MAX || q->ne[2] > MAX_HEADS ||
-	    tensor_rows(q) > INT32_MAX / (q->ne[2] / k->ne[2]) || k->ne[1] >= FACTOR_LIMIT ||
+	    tensor_rows(q) > INT32_MAX / 2 / (q->ne[2] / k->ne[2]) || k->ne[1] >= FACTOR_LIMIT ||
 	    k->nb[1] >= FACTOR_LIMIT || v->nb[1] >= FACTOR_LIMIT)
 		return "it is too large";
 	return mask->format ? check_mask(mask, q, k->ne[1]) : NULL;
@@ -126,7 +140,9 @@ static struct attention_args describe(struct plan *plan, const struct node *node
 	const struct tensor *q = &node->src[SOURCE_Q], *k = &node->src[SOURCE_K];
 	const struct tensor *v = &node->src[SOURCE_V], *mask = &node->src[SOURCE_MASK];
 	float scale = node_float(node, PARAM_SCALE), cap = node_float(node, PARAM_CAP);
-	uint32_t sharing = q->ne[2] / k->ne[2], packed = mask->ne[2] > 1 ? 1 : sharing;
+	uint32_t sharing = q->ne[2] / k->ne[2],
+		 neighbours = find_head(node) == &paired_heads ? 2 : 1;
+	uint32_t packed = mask->ne[2] > 1 ? 1 : neighbours * sharing;
 	uint32_t whole_slopes = 1u << ilogb(q->ne[2]);
 
 	return (struct attention_args){

@@ -1,5 +1,4 @@
-/* The fusions gated_attention and attention_out.  test_dispatch_counts.py shows that the second
- * runs. */
+/* gated_attention and attention_out.  test_dispatch_counts.py shows that the second runs. */
 #include "tests/ops/fused.h"
 
 #define HEAD 64
@@ -12,12 +11,18 @@ struct layer {
 	bool copies_gate;
 };
 
+/* As in llama.cpp, a cell's heads are neighbours. */
+static struct ggml_tensor *cache(struct ggml_context *context, const struct layer *layer)
+{
+	return ggml_permute(context, trial_input(GGML_TYPE_F16, HEAD, KV_HEADS, layer->cells, 1), 0,
+			    2, 1, 3);
+}
+
 static struct ggml_tensor *attend(struct ggml_context *context, const struct layer *layer)
 {
-	return ggml_flash_attn_ext(
-		context, trial_input(GGML_TYPE_F32, HEAD, layer->tokens, HEADS, 1),
-		trial_input(GGML_TYPE_F16, HEAD, layer->cells, KV_HEADS, 1),
-		trial_input(GGML_TYPE_F16, HEAD, layer->cells, KV_HEADS, 1), NULL, 0.5f, 0, 0);
+	return ggml_flash_attn_ext(context,
+				   trial_input(GGML_TYPE_F32, HEAD, layer->tokens, HEADS, 1),
+				   cache(context, layer), cache(context, layer), NULL, 0.5f, 0, 0);
 }
 
 static struct ggml_tensor *join_heads(struct ggml_context *context, struct ggml_tensor *heads)

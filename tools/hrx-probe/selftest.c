@@ -46,14 +46,24 @@ static void set_products(struct exam *exam, const struct check *check, uint64_t 
 	}
 }
 
+/* As in llama.cpp, a cell's heads are neighbours. */
+static struct tensor make_cache(struct exam *exam, const struct format *format, uint64_t values)
+{
+	const uint64_t cells = 75, heads = 2;
+	struct tensor cache = exam_weights(exam, format, values, cells, heads);
+
+	cache.nb[2] = cache.nb[1];
+	cache.nb[1] *= heads;
+	return cache;
+}
+
 static void set_attention(struct exam *exam, const struct check *check, uint64_t tokens)
 {
-	const uint64_t cells = 75, kv_heads = 2, heads = 4;
+	const uint64_t heads = 4;
 	struct tensor q = exam_activations(exam, check->k_values, tokens, heads);
-	struct tensor k = exam_weights(exam, check->format, check->k_values, cells, kv_heads);
+	struct tensor k = make_cache(exam, check->format, check->k_values);
 
-	answer_attention(exam, q, k,
-			 exam_weights(exam, check->format, check->v_values, cells, kv_heads));
+	answer_attention(exam, q, k, make_cache(exam, check->format, check->v_values));
 }
 
 static void set_layer(struct exam *exam, const struct check *check, uint64_t tokens)
