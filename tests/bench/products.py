@@ -49,7 +49,7 @@ class Product:
         """Of the product's own launch, for each UNIT_WEIGHTS."""
         launch = self.launches[-1]
         count = launch["wave_instructions"] + (WMMA_COST - 1) * launch["wmma_instructions"]
-        return count * UNIT_WEIGHTS / self.weights
+        return float(count * UNIT_WEIGHTS / self.weights)
 
 
 def measure(
