@@ -5,7 +5,7 @@ import pytest
 from tests.models.accuracy import Sample, Yardstick, requantize
 from tests.prerequisites import configured
 
-SAMPLE = Sample(tokens=128)
+SAMPLE = Sample(tokens=128, chunks=3)  # one alone is too noisy for the limit
 
 
 @pytest.fixture(scope="module", params=["q8_0", "q4_0"])
