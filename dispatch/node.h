@@ -89,6 +89,13 @@ static inline struct range tensor_range(const struct tensor *tensor)
 	return (struct range){ tensor->address, tensor->address + last + format->block_bytes };
 }
 
+static inline uint64_t tensor_span(const struct tensor *tensor)
+{
+	struct range range = tensor_range(tensor);
+
+	return range.end - range.start;
+}
+
 /* The part of a tensor at one index of its outermost dimension. */
 static inline struct tensor tensor_slice(const struct tensor *tensor, uint64_t index)
 {

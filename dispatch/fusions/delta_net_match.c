@@ -24,12 +24,6 @@ struct match {
 	struct node *mixed, *scan; /* the SiLU of the convolution; GATED_DELTA_NET */
 };
 
-static bool has_shape(const struct tensor *tensor, uint64_t ne0, uint64_t ne1, uint64_t ne2,
-		      uint64_t ne3)
-{
-	return !memcmp(tensor->ne, (uint64_t[]){ ne0, ne1, ne2, ne3 }, sizeof(tensor->ne));
-}
-
 static bool same_strides(const struct tensor *tensor, const uint64_t nb[4])
 {
 	for (int i = 0; i < 4; i++)

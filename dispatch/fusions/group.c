@@ -237,9 +237,7 @@ void move_result(const struct plan *plan, struct node *node, uint64_t address)
 
 static void move_to_arena(struct plan *plan, struct node *node)
 {
-	struct range old = tensor_range(&node->out);
-
-	move_result(plan, node, plan_companion(plan, &node->out, old.end - old.start).start);
+	move_result(plan, node, plan_companion(plan, &node->out, tensor_span(&node->out)).start);
 }
 
 const char *group_claim(struct plan *plan, const struct group *group)

@@ -88,10 +88,10 @@ static struct node *find_look_up(const struct plan *plan, const struct node *sor
 {
 	struct node *look_up = find_reader(plan, sort, OP_GET_ROWS);
 	const struct tensor *scores = &sort->src[0];
-	const uint64_t ne[] = { 1, scores->ne[0], scores->ne[1], 1 };
 
 	if (!look_up || !is_best_of(&look_up->src[1], &sort->out, sort->out.ne[0]) ||
-	    !is_packed_f32(&look_up->src[0]) || memcmp(look_up->src[0].ne, ne, sizeof(ne)) != 0)
+	    !is_packed_f32(&look_up->src[0]) ||
+	    !has_shape(&look_up->src[0], 1, scores->ne[0], scores->ne[1], 1))
 		return NULL;
 	return is_packed_f32(scores) && is_packed_f32(&look_up->out) ? look_up : NULL;
 }
@@ -172,9 +172,8 @@ static void launch_router(struct plan *plan, struct router *router)
 	args->ids_token_bytes = ids->nb[1];
 	args->shares = shares->address;
 	if (router->biases) {
-		args->biases = router->biases->address;
+		args->biases = launch_source(&launch, router->biases);
 		args->biases_token_bytes = router->biases->ne[1] > 1 ? router->biases->nb[1] : 0;
-		launch_reads(&launch, tensor_range(router->biases));
 	}
 	plan_launch(plan, &launch);
 }

@@ -16,8 +16,8 @@ struct node *gather_slot_sum(const struct plan *plan, struct group *group, struc
 	const struct tensor *all = &weighted->out, *shares = other_source(weighted, experts);
 	struct node *sum = NULL;
 
-	if (!holds_f32(shares) || !is_packed(shares) || shares->ne[0] != 1 ||
-	    shares->ne[1] != all->ne[1] || shares->ne[2] != all->ne[2] || all->ne[3] != 1)
+	if (!is_packed_f32(shares) || shares->ne[0] != 1 || shares->ne[1] != all->ne[1] ||
+	    shares->ne[2] != all->ne[2] || all->ne[3] != 1)
 		return NULL;
 	group_add(group, weighted, ROLE_INNER);
 	if (all->ne[1] == 1)
@@ -26,12 +26,9 @@ struct node *gather_slot_sum(const struct plan *plan, struct group *group, struc
 		struct node *add = next_reader(plan, weighted, sum);
 
 		if (!add || !node_is(add, OP_ADD) || !is_slot(&add->src[1], all, slot) ||
-		    !holds_f32(&add->out) || !is_packed(&add->out) ||
-		    !same_shape(&add->out, &add->src[1]))
+		    !is_packed_f32(&add->out) || !same_shape(&add->out, &add->src[1]))
 			return NULL;
-		if (sum ? add->src[0].producer != sum->out.producer ||
-				    !is_whole_result(plan, &add->src[0])
-			: !is_slot(&add->src[0], all, 0))
+		if (sum ? !reads_whole(plan, add, 0, sum) : !is_slot(&add->src[0], all, 0))
 			return NULL;
 		sum = add;
 		group_add(group, sum, ROLE_INNER);

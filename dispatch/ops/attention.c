@@ -4,11 +4,10 @@
 
 #include "asm/activations.h"
 #include "asm/attention/attention.h"
-#include "dispatch/ops/ops.h"
+#include "dispatch/ops/grid.h"
 #include "dispatch/ops/weights.h"
 
 #define LOG2_E 1.442695041f
-#define WAVE_THREADS 32
 #define SIMDS_PER_WGP 4
 #define SIMD_VGPRS 1536 /* of the larger chips */
 #define SIMD_WAVES 6 /* enough to hide memory's latency */
@@ -69,13 +68,6 @@ static bool is_cache_format(const struct format *format)
 	       (format->block_weights == GROUP_VALUES && !format->codebook);
 }
 
-static uint64_t span(const struct tensor *tensor)
-{
-	struct range range = tensor_range(tensor);
-
-	return range.end - range.start;
-}
-
 static const char *check_mask(const struct tensor *mask, const struct tensor *q, uint64_t cells)
 {
 	if (mask->format != &format_f16 || !tensor_has_dense_rows(mask))
@@ -96,15 +88,15 @@ static const char *check_sources(const struct node *node)
 
 	if (q->format != &format_f32 || out->format != &format_f32 || !is_cache_format(k->format) ||
 	    !is_cache_format(v->format) || (sinks->format && sinks->format != &format_f32))
-		return "its types are not supported";
+		return REFUSE_TYPES;
 	if (!tensor_has_dense_rows(q) || !tensor_has_dense_rows(k) || !tensor_has_dense_rows(v) ||
 	    (sinks->format && !tensor_has_dense_rows(sinks)) ||
-	    span(out) != tensor_elements(out) * sizeof(float))
-		return "its rows are not contiguous";
+	    tensor_span(out) != tensor_elements(out) * sizeof(float))
+		return REFUSE_STRIDES;
 	if (k->ne[1] != v->ne[1] || k->ne[2] != v->ne[2] || !k->ne[2] || q->ne[2] % k->ne[2] ||
 	    k->ne[3] != q->ne[3] || v->ne[3] != q->ne[3])
 		return "its heads or streams do not match";
-	if (span(q) > UINT32_MAX || span(out) > INT32_MAX || q->ne[2] > MAX_HEADS ||
+	if (tensor_span(q) > UINT32_MAX || tensor_span(out) > INT32_MAX || q->ne[2] > MAX_HEADS ||
 	    tensor_rows(q) > INT32_MAX / 2 / (q->ne[2] / k->ne[2]) || k->ne[1] >= FACTOR_LIMIT ||
 	    k->nb[1] >= FACTOR_LIMIT || v->nb[1] >= FACTOR_LIMIT)
 		return "it is too large";
@@ -115,10 +107,9 @@ static const char *check_options(const struct attention_options *options, const 
 {
 	const struct tensor *gate = &options->gate;
 
-	if (gate->format &&
-	    (gate->format != &format_f32 || !tensor_has_dense_rows(gate) ||
-	     memcmp(gate->ne, out->ne, sizeof(out->ne)) != 0 || span(gate) > UINT32_MAX ||
-	     (gate->ne[3] > 1 && gate->nb[3] != gate->ne[2] * gate->nb[2])))
+	if (gate->format && (gate->format != &format_f32 || !tensor_has_dense_rows(gate) ||
+			     !same_shape(gate, out) || tensor_span(gate) > UINT32_MAX ||
+			     (gate->ne[3] > 1 && gate->nb[3] != gate->ne[2] * gate->nb[2])))
 		return "its gate does not match";
 	return options->tiles.end - options->tiles.start > INT32_MAX ? "it is too large" : NULL;
 }
@@ -135,13 +126,13 @@ static uint64_t subroutine(struct plan *plan, const char *name, const struct for
 		       : 0;
 }
 
-static struct attention_args describe(struct plan *plan, const struct node *node)
+static struct attention_args describe(struct plan *plan, const struct node *node,
+				      const struct head *head)
 {
 	const struct tensor *q = &node->src[SOURCE_Q], *k = &node->src[SOURCE_K];
 	const struct tensor *v = &node->src[SOURCE_V], *mask = &node->src[SOURCE_MASK];
 	float scale = node_float(node, PARAM_SCALE), cap = node_float(node, PARAM_CAP);
-	uint32_t sharing = q->ne[2] / k->ne[2],
-		 neighbours = find_head(node) == &paired_heads ? 2 : 1;
+	uint32_t sharing = q->ne[2] / k->ne[2], neighbours = head == &paired_heads ? 2 : 1;
 	uint32_t packed = mask->ne[2] > 1 ? 1 : neighbours * sharing;
 	uint32_t whole_slopes = 1u << ilogb(q->ne[2]);
 
@@ -236,13 +227,13 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	if (refusal)
 		return refusal;
 
-	struct attention_args args = describe(plan, node);
+	struct attention_args args = describe(plan, node, head);
 	uint32_t block_rows = head->waves / head->slices * ATTENTION_WAVE_ROWS;
 	uint64_t packs = args.heads / args.packed, streams = out->ne[3];
 	struct range partials = { 0, 0 }, counters = { 0, 0 };
 
 	args.blocks = div_up((uint64_t)args.tokens * args.packed, block_rows);
-	args.split_bytes = span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
+	args.split_bytes = tensor_span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
 	args.splits = choose_splits(&args, args.blocks * packs * streams, count_places(plan, head));
 	args.splits_reciprocal = reciprocal_of(args.splits);
 	if (args.splits > 1 || gate->format || options->tiles.end)
@@ -261,7 +252,7 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 		.kernel = head->kernel,
 		LAUNCH_ARGS(args),
 		.groups = { args.blocks, packs, streams * args.splits },
-		.threads = head->waves * WAVE_THREADS,
+		.threads = head->waves * WAVE_LANES,
 		.reads = { [SOURCE_SINKS + 1] = tensor_range(gate) },
 		.writes = { tensor_range(out), partials, counters, options->tiles },
 	};

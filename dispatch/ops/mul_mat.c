@@ -82,12 +82,11 @@ const char *product_refusal(const struct product *product)
 static bool two_matvecs_pay(const struct product *product)
 {
 	const struct format *format = product->weights.format;
-	struct range weights = tensor_range(&product->weights);
 
 	return !product->ids.format && product->x.ne[1] > MATVEC_MAX_TOKENS &&
 	       product->x.ne[1] <= TWO_MATVECS_TOKENS &&
 	       8 * format->block_bytes < 2 * format->block_weights &&
-	       weights.end - weights.start <= CACHED_WEIGHT_BYTES;
+	       tensor_span(&product->weights) <= CACHED_WEIGHT_BYTES;
 }
 
 bool product_is_large(const struct product *product)
