@@ -9,6 +9,7 @@
 // run twice as far.  Each slice is then a head of its own, and the two take turns in the rows.
 
 #include "asm/lib/kernel.inc"
+#include "asm/lib/halves.inc"
 #include "asm/lib/lanes.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
@@ -246,12 +247,12 @@
 	s_branch	.Lchunk\@
 .Lfinish\@:
 	unless_rows	.Lstored\@
-	store_rows
+	by_result_type	store_rows
 .Lstored\@:
 	s_cmp_eq_u64	S2(attention.partials), 0
 	s_cbranch_scc1	.Lend\@
 	leave_unless_last .Lend\@
-	combine_splits
+	by_result_type	combine_splits
 .Lend\@:
 	s_endpgm
 	end_kernel	\name, LDS_BYTES

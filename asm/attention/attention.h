@@ -54,6 +54,7 @@ ARG_U32(v_block_bytes);
 ARG_U32(v_is_bf16);
 ARG_U32(mask_token_bytes);
 ARG_U32(split_bytes); /* in partials */
+ARG_U32(partials_are_f16); /* their values; else f32 */
 ARG_U32(gate_head_bytes);
 ARG_U32(gate_token_bytes); /* here and in tiles, tokens count on through the streams */
 ARG_U32(tiles_token_values); /* a multiple of TILE_VALUES */

@@ -2,6 +2,19 @@
 
 .set SPLITS_AT_ONCE, 8
 
+// Runs body with VALUE_BYTES set for what store_rows stores.
+.macro by_result_type body
+	s_cmp_eq_u32	s[attention.partials_are_f16], 0
+	s_cbranch_scc0	.Lf16\@
+	.set VALUE_BYTES, 4
+	\body
+	s_branch	.Ldone\@
+.Lf16\@:
+	.set VALUE_BYTES, 2
+	\body
+.Ldone\@:
+.endm
+
 // v[index] = the row of out for v[head] and v[token], which then counts on through the streams.
 .macro index_row index, token, head
 	s_mul_i32	s[sTmp], s[sStream], s[attention.tokens]
@@ -26,15 +39,19 @@
 	.set sTo, sTmp + 2
 	reduce_lanes	v_add_f32, vSum, vSpare, 16
 	invert_sum	vFactor, vSum
+  .if VALUE_BYTES == 2
+	round_to_f16	vOut, vOut, V_SLICE/2, v[vFactor]
+  .else
 	v_mov_b32	v[vFactor+1], v[vFactor]
 	scale_vgprs	vOut, V_SLICE/2, vFactor
+  .endif
 	v_and_b32	v[vRow], 15, v[vThread]
 	v_mad_u32_u24	v[vRow], v[vRow], NEIGHBOURS, s[sWaveRow]
 	v_cmpx_gt_u32	s[sRows], v[vRow]
 	locate_row	vToken, vHead, vRow
 	index_row	vRow, vToken, vHead
 	s_mov_b64	S2(sTo), S2(attention.out)
-	v_mul_u32_u24	v[vOffset], 4 * OUT_VALUES, v[vRow]
+	v_mul_u32_u24	v[vOffset], VALUE_BYTES * OUT_VALUES, v[vRow]
 	s_cmp_eq_u64	S2(attention.partials), 0
 	s_cbranch_scc1	.Lvalues\@
 	s_address	sTo, attention.partials, sSplit, attention.split_bytes
@@ -45,17 +62,18 @@
   .endif
 	v_mov_b32	v[vBase+1], v[vSum]
 	s_and_saveexec_b32 s[sTmp], UPPER_HALF
-	global_store_b64 v[vOffset], V2(vBase), S2(sTo) offset:4*OUT_VALUES
+	global_store_b64 v[vOffset], V2(vBase), S2(sTo) offset:VALUE_BYTES*OUT_VALUES
 	s_mov_b32	exec_lo, s[sTmp]
 .Lvalues\@:
-	v_and_b32	v[vSpare], 16, v[vThread]
-	v_lshl_add_u32	v[vOffset], v[vSpare], 1, v[vOffset]
+	v_bfe_u32	v[vSpare], v[vThread], 4, 1
+	v_mad_u32_u24	v[vOffset], v[vSpare], 8 * VALUE_BYTES, v[vOffset]
   .if HEAD_SLICES > 1
-	v_mad_u32_u24	v[vOffset], s[sSlice], 4 * V_SLICE, v[vOffset]
+	v_mad_u32_u24	v[vOffset], s[sSlice], VALUE_BYTES * V_SLICE, v[vOffset]
   .endif
+	.set PIECES, VALUE_BYTES / 2		// of the lane's eight values in a tile
 	.set piece, 0
-  .rept V_SLICE / 8
-	global_store_b128 v[vOffset], V4(vOut+4*piece), S2(sTo) offset:piece/2*64+piece%2*16
+  .rept V_SLICE / 16 * PIECES
+	global_store_b128 v[vOffset], V4(vOut+4*piece), S2(sTo) offset:piece/PIECES*16*VALUE_BYTES+piece%PIECES*16
 	.set piece, piece + 1
   .endr
 	s_mov_b32	exec_lo, -1
@@ -102,8 +120,12 @@
 	.set vParts, vQ
 	.set vWeights, vParts + 4 * SPLITS_AT_ONCE
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	global_load_b64	V2(vWeights+2*\i), v[vRowOffset], S2(sFrom) offset:4*OUT_VALUES
+	global_load_b64	V2(vWeights+2*\i), v[vRowOffset], S2(sFrom) offset:VALUE_BYTES*OUT_VALUES
+    .if VALUE_BYTES == 2
+	global_load_b64	V2(vParts+4*\i), v[vOffset], S2(sFrom)
+    .else
 	global_load_b128 V4(vParts+4*\i), v[vOffset], S2(sFrom)
+    .endif
 	s_cmp_gt_i32	s[sLeft], \i + 1
 	s_cselect_b32	s[sTmp], s[attention.split_bytes], 0
 	s_add_u32	s[sFrom], s[sFrom], s[sTmp]
@@ -126,7 +148,11 @@
 	v_mul_f32	v[vSpare], v[vWeights+2*\i], v[vWeights+2*\i+1]
 	v_add_f32	v[vSum], v[vSum], v[vSpare]
     .irp j, 0, 1, 2, 3
+      .if VALUE_BYTES == 2
+	v_fma_mix_f32	v[vResult+\j], v[vParts+4*\i+\j/2], v[vSpare], v[vResult+\j] op_sel:[\j%2,0,0] op_sel_hi:[1,0,0]
+      .else
 	v_fmac_f32	v[vResult+\j], v[vParts+4*\i+\j], v[vSpare]
+      .endif
     .endr
 	s_sub_u32	s[sLeft], s[sLeft], 1
 	s_cmp_eq_u32	s[sLeft], 0
@@ -160,7 +186,7 @@
 	.set vRow, vScores + 9
 	.set vToken, vScores + 10
 	.set vHead, vScores + 11
-	.set vValueBytes, vScores + 12
+	.set vValue, vScores + 12		// the first of the four
 	.set vRowOffset, vScores + 13
 	.set vOffset, vScores + 14
 	.set sFrom, sCells
@@ -171,8 +197,8 @@
 	v_mov_b32	v[vItem], v[vThread]
 .Lnext\@:
 	v_divide_small	vRow, vItem, ROW_ITEMS
-	v_mad_i32_i24	v[vValueBytes], v[vRow], -ROW_ITEMS, v[vItem]
-	v_lshlrev_b32	v[vValueBytes], 4, v[vValueBytes]
+	v_mad_i32_i24	v[vValue], v[vRow], -ROW_ITEMS, v[vItem]
+	v_lshlrev_b32	v[vValue], 2, v[vValue]
 	v_add_nc_u32	v[vRow], s[sFirstRow], v[vRow]
 	v_cmpx_gt_u32	s[sRows], v[vRow]
 	s_cbranch_execz	.Ldone\@
@@ -182,11 +208,12 @@
 	s_cbranch_scc1	.Lgate_loading\@
 	v_mul_lo_u32	v[vOffset], v[vToken], s[attention.gate_token_bytes]
 	v_mul_lo_u32	v[vSpare], v[vHead], s[attention.gate_head_bytes]
-	v_add3_u32	v[vOffset], v[vOffset], v[vSpare], v[vValueBytes]
+	v_add_nc_u32	v[vOffset], v[vOffset], v[vSpare]
+	v_lshl_add_u32	v[vOffset], v[vValue], 2, v[vOffset]
 	global_load_b128 V4(vGate), v[vOffset], S2(attention.gate)
 .Lgate_loading\@:
-	v_mul_u32_u24	v[vRowOffset], 4 * OUT_VALUES + ATTENTION_WEIGHT_BYTES, v[vRow]
-	v_add_nc_u32	v[vOffset], v[vRowOffset], v[vValueBytes]
+	v_mul_u32_u24	v[vRowOffset], VALUE_BYTES * OUT_VALUES + ATTENTION_WEIGHT_BYTES, v[vRow]
+	v_mad_u32_u24	v[vOffset], v[vValue], VALUE_BYTES, v[vRowOffset]
 	clear_vgprs	vResult, 4
 	v_mov_b32	v[vSum], 0
 	v_mov_b32	v[vBase], LOWEST_BASE
@@ -204,12 +231,12 @@
 	s_cbranch_scc1	.Lgated\@
 	apply_gate
 .Lgated\@:
-	v_mad_u32_u24	v[vOffset], v[vRow], 4 * OUT_VALUES, v[vValueBytes]
+	v_mad_u32_u24	v[vOffset], v[vRow], OUT_VALUES, v[vValue]
+	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
 	global_store_b128 v[vOffset], V4(vResult), S2(attention.out)
 	s_cmp_eq_u64	S2(attention.tiles), 0
 	s_cbranch_scc1	.Lstored\@
-	v_lshrrev_b32	v[vOffset], 2, v[vValueBytes]
-	v_mad_u32_u24	v[vOffset], v[vHead], OUT_VALUES, v[vOffset]
+	v_mad_u32_u24	v[vOffset], v[vHead], OUT_VALUES, v[vValue]
 	v_mad_u32_u24	v[vOffset], v[vToken], s[attention.tiles_token_values], v[vOffset]
 	store_tile_groups vResult, 4, vOffset, attention.tiles, vWork
 .Lstored\@:

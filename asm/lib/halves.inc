@@ -1,8 +1,17 @@
 // Rounding f32 to the 16-bit float formats.
 
-// Multiplies an even count of values by scale, an operand, and rounds them to f16, or to bf16 if
-// s[as_bf16] is not 0.
-// out:     halves[count/2]
+// Multiplies an even count of values by scale, an operand, and rounds them to f16.
+// out:     halves[count/2], which may start where values do
+.macro round_to_f16 halves, values, count, scale
+	.set pair, 0
+  .rept \count / 2
+	v_fma_mixlo_f16	v[\halves+pair], v[\values+2*pair], \scale, 0
+	v_fma_mixhi_f16	v[\halves+pair], v[\values+2*pair+1], \scale, 0
+	.set pair, pair + 1
+  .endr
+.endm
+
+// The same, but to bf16 if s[as_bf16] is not 0.
 // clobber: values, spare, VCC, SCC
 .macro round_to_halves halves, values, count, scale, as_bf16, spare
 	s_cmp_eq_u32	s[\as_bf16], 0
@@ -23,11 +32,6 @@
   .endr
 	s_branch	.Ldone\@
 .Lf16\@:
-	.set pair, 0
-  .rept \count / 2
-	v_fma_mixlo_f16	v[\halves+pair], v[\values+2*pair], \scale, 0
-	v_fma_mixhi_f16	v[\halves+pair], v[\values+2*pair+1], \scale, 0
-	.set pair, pair + 1
-  .endr
+	round_to_f16	\halves, \values, \count, \scale
 .Ldone\@:
 .endm

@@ -186,9 +186,10 @@ static uint64_t count_places(struct plan *plan, const struct head *head)
 }
 
 /* Splits shorten each group's chain of steps, and pay for it with partial results. */
-static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks, uint64_t places)
+static uint32_t choose_splits(uint64_t cells, uint64_t split_bytes, uint64_t blocks,
+			      uint64_t places)
 {
-	uint64_t steps = div_up(args->cells, ATTENTION_STEP_CELLS), least_cost = UINT64_MAX;
+	uint64_t steps = div_up(cells, ATTENTION_STEP_CELLS), least_cost = UINT64_MAX;
 	uint32_t best = 1;
 
 	if (blocks >= min_u64(places, KERNEL_COUNTERS))
@@ -198,8 +199,7 @@ static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks
 		uint64_t rounds = div_up(splits * blocks, places);
 		uint64_t chain = rounds * (div_up(steps, splits) + 1) * STEP_COST_BYTES;
 		/* A round that has only some of the heads loads the DRAM channels unevenly. */
-		uint64_t cost =
-			chain + (rounds - 1) * chain / 8 + (uint64_t)splits * args->split_bytes;
+		uint64_t cost = chain + (rounds - 1) * chain / 8 + splits * split_bytes;
 
 		if (cost < least_cost) {
 			least_cost = cost;
@@ -207,6 +207,28 @@ static uint32_t choose_splits(const struct attention_args *args, uint64_t blocks
 		}
 	}
 	return best;
+}
+
+static uint64_t partial_bytes(const struct tensor *out, bool as_f16)
+{
+	return tensor_rows(out) *
+	       (out->ne[0] * (as_f16 ? sizeof(uint16_t) : sizeof(float)) + ATTENTION_WEIGHT_BYTES);
+}
+
+/*
+ * Beside a quantized cache's few bytes, those of partial results count.  Each is a mean of values
+ * that were rounded to f16, and so can be rounded likewise.
+ */
+static void split_work(struct attention_args *args, const struct node *node, uint64_t blocks,
+		       uint64_t places)
+{
+	bool narrow = format_is_quantized(node->src[SOURCE_V].format);
+
+	args->splits =
+		choose_splits(args->cells, partial_bytes(&node->out, narrow), blocks, places);
+	args->splits_reciprocal = reciprocal_of(args->splits);
+	args->partials_are_f16 = narrow && args->splits > 1;
+	args->split_bytes = partial_bytes(&node->out, args->partials_are_f16);
 }
 
 const char *attention_refusal(const struct node *node, const struct attention_options *options)
@@ -233,9 +255,7 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 	struct range partials = { 0, 0 }, counters = { 0, 0 };
 
 	args.blocks = div_up((uint64_t)args.tokens * args.packed, block_rows);
-	args.split_bytes = tensor_span(out) + tensor_rows(out) * ATTENTION_WEIGHT_BYTES;
-	args.splits = choose_splits(&args, args.blocks * packs * streams, count_places(plan, head));
-	args.splits_reciprocal = reciprocal_of(args.splits);
+	split_work(&args, node, args.blocks * packs * streams, count_places(plan, head));
 	if (args.splits > 1 || gate->format || options->tiles.end)
 		partials = plan_temporary(plan, (uint64_t)args.splits * args.split_bytes);
 	if (args.splits > 1)

@@ -206,6 +206,23 @@ static void takes_queries_beyond_f16(void **state)
 	}
 }
 
+/* Their means pass through f16 between the splits, and must not round up to infinity there. */
+static void takes_quantized_values_at_the_end_of_f16(void **state)
+{
+	struct attention a = attention_begin(SHAPE(128, 1, 4, 1, 512, .k_type = "q8_0"));
+	struct {
+		ggml_fp16_t scale;
+		int8_t levels[32];
+	} *blocks = a.v->data;
+
+	(void)state;
+	for (int64_t block = 0; block < ggml_nelements(a.v) / 32; block++) {
+		blocks[block].scale = ggml_fp32_to_fp16(65504.0f / 64);
+		memset(blocks[block].levels, block % 2 ? 64 : -64, 32);
+	}
+	expect_reference(&a);
+}
+
 /* Scores that climb, or fall, by far more than f16 weights can span. */
 static void follows_a_moving_maximum(void **state)
 {
@@ -242,6 +259,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(stale_cells_change_no_bit),
 		cmocka_unit_test(a_bad_cell_reaches_only_the_rows_that_see_it),
 		cmocka_unit_test(takes_queries_beyond_f16),
+		cmocka_unit_test(takes_quantized_values_at_the_end_of_f16),
 		cmocka_unit_test(follows_a_moving_maximum),
 		cmocka_unit_test(declines_what_it_has_no_kernel_for),
 	};

@@ -9,13 +9,15 @@
 struct layer {
 	int tokens, cells;
 	bool copies_gate;
+	enum ggml_type cache_type;
 };
 
 /* As in llama.cpp, a cell's heads are neighbours. */
 static struct ggml_tensor *cache(struct ggml_context *context, const struct layer *layer)
 {
-	return ggml_permute(context, trial_input(GGML_TYPE_F16, HEAD, KV_HEADS, layer->cells, 1), 0,
-			    2, 1, 3);
+	return ggml_permute(context,
+			    trial_input(layer->cache_type, HEAD, KV_HEADS, layer->cells, 1), 0, 2,
+			    1, 3);
 }
 
 static struct ggml_tensor *attend(struct ggml_context *context, const struct layer *layer)
@@ -59,7 +61,10 @@ static void build_gated(struct ggml_context *context, const void *shape)
 }
 
 static const struct layer layers[] = {
-	{ 1, 32, true }, { 1, 256, false }, { 3, 100, true }, { 8, 64, false }, { 21, 40, true },
+	{ 1, 32, true, GGML_TYPE_F16 },   { 1, 256, false, GGML_TYPE_F16 },
+	{ 3, 100, true, GGML_TYPE_F16 },  { 8, 64, false, GGML_TYPE_F16 },
+	{ 21, 40, true, GGML_TYPE_F16 },  { 1, 32, true, GGML_TYPE_Q8_0 },
+	{ 2, 256, true, GGML_TYPE_Q8_0 },
 };
 
 TEST(the_gate_is_applied_by_attention)
@@ -70,7 +75,7 @@ TEST(the_gate_is_applied_by_attention)
 
 TEST(inner_results_that_are_needed_elsewhere)
 {
-	fused_try_exposed("exposed", build_gated, &(struct layer){ 2, 32, true });
+	fused_try_exposed("exposed", build_gated, &(struct layer){ 2, 32, true, GGML_TYPE_F16 });
 }
 
 TEST(the_projection_reads_what_attention_quantized)

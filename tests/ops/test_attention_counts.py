@@ -13,7 +13,8 @@ VALUE_BYTES = {"f16": 2, "q8_0": 34 / 32}
 def count(tmp_path):
     def run(cache_type, values, cache_heads, sharing, tokens, cells, in_use=None):
         stats = tmp_path / "stats.json"
-        shape = [cache_type, values, values, cache_heads, sharing, tokens, cells, in_use or cells]
+        sizes = values, min(values, 512)
+        shape = [cache_type, *sizes, cache_heads, sharing, tokens, cells, in_use or cells]
         assert_clean(simulate(BUILD / "tests/ops/attention_once", *shape, stats=stats))
         kernels = json.loads(stats.read_text())["kernels"]
         (attention,) = (kernel for kernel in kernels if kernel["name"] != "copy_bytes")
@@ -36,6 +37,11 @@ def test_heads_that_share_the_cache_read_it_once(count, cache_type):
     attention = count(cache_type, 256, 2, 7, 1, 8192)
     # Lines that straddle two heads are requested by both.
     assert cache_bytes < attention["l2_bytes"] < 2 * cache_bytes
+
+
+def test_partial_results_are_small_beside_a_quantized_latent_cache(count):
+    cache_bytes = 576 * 32768 * VALUE_BYTES["q8_0"]
+    assert count("q8_0", 576, 1, 20, 1, 32768)["dram_bytes"] < 1.05 * cache_bytes
 
 
 def test_narrow_heads_are_read_in_pairs(count):
