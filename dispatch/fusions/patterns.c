@@ -55,6 +55,9 @@ bool gating_of(const struct node *node, struct gating *gating)
 	case OP_GEGLU_QUICK:
 		*gating = (struct gating){ 1.702f, 0, INFINITY, 0 };
 		break;
+	case OP_SWIGLU_CLAMP:
+		*gating = (struct gating){ 1, 0, node_float(node, GLU_LIMIT), 0 };
+		break;
 	case OP_SWIGLU_OAI:
 		*gating = (struct gating){ node_float(node, GLU_ALPHA), 0,
 					   node_float(node, GLU_LIMIT), 1 };

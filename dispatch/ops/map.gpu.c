@@ -73,6 +73,13 @@ INLINE float swish(float x, float sharpness)
 	return x * sigmoid(sharpness * x);
 }
 
+/* A NaN passes the limit, as on the CPU. */
+INLINE float limited_swiglu(float gate, float up, float sharpness, float limit, float offset)
+{
+	up = up < -limit ? -limit : up > limit ? limit : up;
+	return swish(gate > limit ? limit : gate, sharpness) * (up + offset);
+}
+
 /* The usual approximation, since (1 + tanh u) / 2 is the sigmoid of 2u. */
 INLINE float gelu(float x)
 {
@@ -135,5 +142,6 @@ MAP(GEGLU_ERF,	 TWO_INPUTS,	   a * normal_cdf(a) * b)
 MAP(GEGLU_QUICK, TWO_INPUTS,	   gelu_quick(a) * b)
 MAP(REGLU,	 TWO_INPUTS,	   relu(a) * b)
 MAP(SWIGLU,	 TWO_INPUTS,	   swish(a, 1) * b)
-MAP(SWIGLU_OAI,	 TWO_INPUTS,	   swish(__builtin_fminf(a, p[3]), p[2]) * (clamp(b, -p[3], p[3]) + 1))
+MAP(SWIGLU_CLAMP, TWO_INPUTS,	   limited_swiglu(a, b, 1, p[3], 0))
+MAP(SWIGLU_OAI,	 TWO_INPUTS,	   limited_swiglu(a, b, p[2], p[3], 1))
 /* clang-format on */

@@ -18,6 +18,7 @@ OP_TESTS = \
 	tests/ops/attention.test \
 	tests/ops/attention_options.test \
 	tests/ops/arrange.test \
+	tests/ops/clamped_glu.test \
 	tests/ops/copies.test \
 	tests/ops/delta_net.test \
 	tests/ops/elementwise.test \
@@ -45,6 +46,7 @@ check_LIBRARIES += tests/ops/libdirect.a
 tests_ops_libdirect_a_SOURCES = tests/ops/compare.c tests/ops/direct.c tests/ops/direct.h \
 	tests/ops/each_format.c
 DIRECT_TEST_LIBS = tests/ops/libdirect.a $(DISPATCH_LIBS) $(CMOCKA_LIBS)
+tests_ops_clamped_glu_test_LDADD = $(DIRECT_TEST_LIBS)
 tests_ops_gate_up_pairs_test_LDADD = $(DIRECT_TEST_LIBS)
 tests_ops_unwritten_test_LDADD = $(DIRECT_TEST_LIBS)
 tests_ops_products_test_LDADD = $(DIRECT_TEST_LIBS)
