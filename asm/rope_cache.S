@@ -4,12 +4,14 @@
 
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
+#include "asm/lib/hadamard.inc"
 #include "asm/lib/halves.inc"
 #include "asm/lib/rms.inc"
 #include "asm/rope_cache.h"
 
 .set INVERSE_TURN_HIGH, 0x3e22f983	// 1 / 2pi in two parts, or a large angle would lose its
 .set INVERSE_TURN_LOW, 0x31dc9c88	// fraction of a turn to rounding
+.set ITEM_BYTES, 4 * ROPE_ITEM_VALUES * WAVE	// of all lanes
 
 .macro rope_cache_registers
 	registers rope_cache
@@ -20,6 +22,7 @@
 	vgprs	vSpare, 4
 	vgprs	vLow, ITEMS		// the parts' offsets in an f32 head
 	vgprs	vHigh, ITEMS
+	vgprs	vInOrder		// the offset of the lane's four consecutive values in the first item
 	vgprs	vScale
 	sgprs	sPositions, 4
 	sgprs	sPlace, 2, 2
@@ -44,6 +47,7 @@
 .endm
 
 .macro find_parts
+	v_lshlrev_b32	v[vInOrder], 4, v[vThread]
 	.set item, 0
   .rept ITEMS
 	v_mad_u32_u24	v[vSpare], v[vThread], ROPE_ITEM_VALUES, ROPE_ITEM_VALUES*WAVE*item
@@ -246,6 +250,54 @@
 	global_store_b32 v[vSpare+3], v[vSpare+1], S2(sHead)
 .endm
 
+.macro store_in_lds
+	ds_store_b64	v[vLow+item], V2(values)
+	ds_store_b64	v[vHigh+item], V2(values+2)
+.endm
+
+// Gives each lane four consecutive values in each item, if the pairs of RoPE had them apart.
+.macro put_in_order
+	s_cmp_eq_u32	s[rope_cache.in_halves], 0
+	s_cbranch_scc1	.Ldone\@
+	for_items	sHeld, store_in_lds
+	s_waitcnt	lgkmcnt(0)
+	for_items	sHeld, ds_load_b128 V4(values), v[vInOrder] offset:ITEM_BYTES*item
+	s_waitcnt	lgkmcnt(0)
+.Ldone\@:
+.endm
+
+.macro transform_item
+	v_mov_b32	v[vScale], s[rope_cache.hadamard_scale]
+	hadamard_64	values, vScale, vSpare
+	s_cmp_eq_u32	s[rope_cache.hadamard_values], ROPE_LEAST_HADAMARD_VALUES
+	s_cbranch_scc1	.Lscale\@
+	butterfly_lanes	values, vScale, 4, vSpare
+.Lscale\@:
+	multiply_vgprs	values, 4, vScale, 0
+.endm
+
+.macro butterfly_items gap
+  .if item & \gap
+    .irp i, 0, 1, 2, 3
+	butterfly	values-4*\gap+\i, values+\i, vSpare+\i
+    .endr
+  .endif
+.endm
+
+.macro store_transformed
+	put_in_order
+	for_items	sHeld, transform_item
+  .irp gap, 1, 2
+    .if \gap < ITEMS
+	s_cmp_gt_u32	s[rope_cache.hadamard_values], ROPE_ITEM_VALUES*WAVE*\gap
+	s_cbranch_scc0	.Lstore\@
+	for_items	sHeld, butterfly_items \gap
+    .endif
+  .endr
+.Lstore\@:
+	for_items	sHeld, global_store_b128 v[vInOrder], V4(values), S2(sHead) offset:ITEM_BYTES*item
+.endm
+
 .macro rope_cache_kernel name, items
 	.set ITEMS, \items
 	rope_cache_registers
@@ -284,6 +336,11 @@
 .Lneighbours\@:
 	for_items	sRotating, rotate 2, 1
 .Lstore\@:
+	s_cmp_eq_u32	s[rope_cache.hadamard_values], 0
+	s_cbranch_scc1	.Lplain\@
+	store_transformed
+	s_branch	.Lstored\@
+.Lplain\@:
 	s_cmp_eq_u32	s[rope_cache.out_is_narrow], 0
 	s_cbranch_scc1	.Lwide\@
 	for_items	sHeld, store_halves

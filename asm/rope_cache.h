@@ -1,10 +1,11 @@
 /*
- * rope_cacheN: what attention's heads go through after their projection: a norm, RoPE, and a store
- * into the cache.  Each is optional.  A wave takes a head at a time, and each lane N items of four
- * values, for N of 1, 2 or 4.
+ * rope_cacheN: what attention's heads go through after their projection: a norm, RoPE, and either
+ * a store into the cache or the Hadamard transform that precedes a quantized one.  Each is
+ * optional. A wave takes a head at a time, and each lane N items of four values, for N of 1, 2
+ * or 4.
  *
  * The arguments are an array with a segment for each of Q, K and V.  Grid: the waves that share a
- * token's heads, tokens, segments.
+ * token's heads, tokens, segments.  LDS: an f32 head, if there is a transform.
  */
 #ifndef ASM_ROPE_CACHE_H
 #define ASM_ROPE_CACHE_H
@@ -13,6 +14,7 @@
 
 #define ROPE_ITEM_VALUES 4
 #define ROPE_MAX_ITEMS 4
+#define ROPE_LEAST_HADAMARD_VALUES 64
 #define ROPE_SECTIONED_PAIRS 64 /* at most, if they have several axes */
 
 ARGS_BEGIN(rope_cache);
@@ -39,6 +41,8 @@ ARG_U32(waves); /* the grid's x */
 ARG_U32(values); /* in a head: whole items */
 ARG_U32(rotating); /* the first of those; likewise */
 ARG_U32(in_halves); /* a pair is one value from each half of those, and not two neighbours */
+ARG_U32(hadamard_values); /* in each transform: a power of two from 64, or 0; out is then f32 */
+ARG_F32(hadamard_scale);
 ARG_F32(values_inverse); /* 0 for no norm */
 ARG_F32(epsilon);
 ARG_F32(ratio); /* of one pair's angle to that of the pair before */

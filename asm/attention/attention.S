@@ -9,8 +9,9 @@
 // run twice as far.  Each slice is then a head of its own, and the two take turns in the rows.
 
 #include "asm/lib/kernel.inc"
-#include "asm/lib/halves.inc"
 #include "asm/lib/lanes.inc"
+#include "asm/lib/hadamard.inc"
+#include "asm/lib/halves.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
 #include "asm/attention/attention.h"

@@ -19,6 +19,8 @@
 #define ATTENTION_PAIRED_VALUES 64
 #define ATTENTION_PAIRED_WAVES 8
 
+#define ATTENTION_HADAMARD_VALUES 64 /* in each transform of the result */
+
 /* After the values of a partial result: f32 base and sum.  Its weight is sum * 2^base. */
 #define ATTENTION_WEIGHT_BYTES 16
 
@@ -55,6 +57,7 @@ ARG_U32(v_is_bf16);
 ARG_U32(mask_token_bytes);
 ARG_U32(split_bytes); /* in partials */
 ARG_U32(partials_are_f16); /* their values; else f32 */
+ARG_U32(has_hadamard); /* before the gate; only with partials */
 ARG_U32(gate_head_bytes);
 ARG_U32(gate_token_bytes); /* here and in tiles, tokens count on through the streams */
 ARG_U32(tiles_token_values); /* a multiple of TILE_VALUES */

@@ -224,6 +224,13 @@
 	s_cmp_eq_u32	s[sLeft], 0
 	s_cbranch_scc0	.Lsplits\@
 	invert_sum	vFactor, vSum
+  .if OUT_VALUES % ATTENTION_HADAMARD_VALUES == 0
+	s_cmp_eq_u32	s[attention.has_hadamard], 0
+	s_cbranch_scc1	.Ltransformed\@
+	v_mul_f32	v[vFactor], 0.125, v[vFactor]		// 1 / sqrt 64
+	hadamard_64	vResult, vFactor, vSpare
+.Ltransformed\@:
+  .endif
   .irp i, 0, 1, 2, 3
 	v_mul_f32	v[vResult+\i], v[vResult+\i], v[vFactor]
   .endr

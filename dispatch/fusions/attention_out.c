@@ -1,6 +1,7 @@
 /* What attention's last step can do on the way to the output projection. */
+#include "asm/attention/attention.h"
 #include "dispatch/fusions/fusions.h"
-#include "dispatch/fusions/group.h"
+#include "dispatch/fusions/patterns.h"
 #include "dispatch/fusions/readers.h"
 #include "dispatch/ops/attention.h"
 
@@ -9,15 +10,24 @@ struct gate {
 	struct node *copy, *sigmoid, *product;
 };
 
-static bool find_gate(const struct plan *plan, const struct node *attention, struct gate *gate)
+/* The product that undoes a quantized cache's rotation, or else attention itself. */
+static struct node *find_heads(const struct plan *plan, struct node *attention)
 {
-	struct node *product = sole_reader(plan, attention, OP_MUL);
-	const struct tensor *factor = product ? other_source(product, attention) : NULL;
+	struct node *product = find_hadamard(plan, attention);
+
+	return product && hadamard_values(product) == ATTENTION_HADAMARD_VALUES ? product
+										: attention;
+}
+
+static bool find_gate(const struct plan *plan, const struct node *heads, struct gate *gate)
+{
+	struct node *product = sole_reader(plan, heads, OP_MUL);
+	const struct tensor *factor = product ? other_source(product, heads) : NULL;
 	struct node *sigmoid = factor ? whole_producer(plan, factor, OP_SIGMOID) : NULL;
 
 	if (!sigmoid || !is_packed_f32(&product->out) || !holds_f32(factor) ||
 	    !same_shape(&product->src[0], &product->src[1]) ||
-	    !reads_whole(plan, product, factor == &product->src[0], attention))
+	    !reads_whole(plan, product, factor == &product->src[0], heads))
 		return false;
 	*gate = (struct gate){ whole_producer(plan, &sigmoid->src[0], OP_CONT), sigmoid, product };
 	return true;
@@ -45,13 +55,15 @@ static struct tensor gate_values(const struct gate *gate, const struct tensor *r
 static const char *run_attention(struct plan *plan, struct node *attention, const struct gate *gate)
 {
 	const struct tensor *out = &attention->out;
-	struct node *result = gate->product ? gate->product : attention;
-	struct attention_options options = { 0 };
+	struct node *heads = find_heads(plan, attention);
+	struct node *result = gate->product ? gate->product : heads;
+	struct attention_options options = { .hadamard = heads != attention };
 	struct group group = { 0 };
 
 	if (gate->product)
 		options.gate = gate_values(gate, out);
 	group_add(&group, attention, ROLE_INNER);
+	group_add(&group, heads, ROLE_INNER);
 	group_add(&group, gate->copy, ROLE_INNER);
 	group_add(&group, gate->sigmoid, ROLE_INNER);
 	group_add(&group, result, ROLE_RESULT);
@@ -74,12 +86,14 @@ const char *fuse_gated_attention(struct plan *plan, struct node *first)
 {
 	struct gate gate;
 
-	return find_gate(plan, first, &gate) ? run_attention(plan, first, &gate) : no_match;
+	return find_gate(plan, find_heads(plan, first), &gate) ? run_attention(plan, first, &gate)
+							       : no_match;
 }
 
+/* A prompt's transform is cheaper in a launch of its own than by way of partial results. */
 const char *fuse_attention_out(struct plan *plan, struct node *first)
 {
-	return find_tile_reader(plan, first, first->out.ne[0] * first->out.ne[1])
+	return find_tile_reader(plan, find_heads(plan, first), first->out.ne[0] * first->out.ne[1])
 		       ? run_attention(plan, first, &(const struct gate){ 0 })
 		       : no_match;
 }

@@ -4,6 +4,8 @@
 
 #define GLU_ALPHA 2 /* parameters */
 #define GLU_LIMIT 3
+#define PRODUCT_HINT 1
+#define HINT_HADAMARD 1
 
 static const struct tensor *source_from(const struct node *node, const struct node *producer)
 {
@@ -37,6 +39,30 @@ struct node *find_residual(const struct plan *plan, const struct node *node)
 	return add && is_packed_f32(residual) && same_shape(residual, &add->out) &&
 			       !pending_producer(plan, residual)
 		       ? add
+		       : NULL;
+}
+
+/* The hint promises Sylvester's matrix, scaled to be orthogonal; ggml's CPU does not read it
+ * either. */
+uint64_t hadamard_values(const struct node *node)
+{
+	uint64_t values = node->out.ne[0];
+
+	return node_is(node, OP_MUL_MAT) && node->params[PRODUCT_HINT] == HINT_HADAMARD &&
+			       !(values & (values - 1)) &&
+			       has_shape(&node->src[0], values, values, 1, 1) &&
+			       is_packed_f32(&node->src[1]) && is_packed_f32(&node->out)
+		       ? values
+		       : 0;
+}
+
+struct node *find_hadamard(const struct plan *plan, const struct node *node)
+{
+	struct node *product = sole_reader(plan, node, OP_MUL_MAT);
+	uint64_t values = product ? hadamard_values(product) : 0;
+
+	return values && node->out.ne[0] % values == 0 && reads_whole(plan, product, 1, node)
+		       ? product
 		       : NULL;
 }
 

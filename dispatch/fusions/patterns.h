@@ -19,6 +19,12 @@ struct node *find_gain(const struct plan *plan, const struct node *norm);
 /* The ADD that alone reads node, and adds a tensor of its shape that is already there; or NULL. */
 struct node *find_residual(const struct plan *plan, const struct node *node);
 
+/* The values in each transform, if node is a product that the host marks as Hadamard's; else 0. */
+uint64_t hadamard_values(const struct node *node);
+
+/* The Hadamard product that alone reads node's whole result, in parts of its rows; or NULL. */
+struct node *find_hadamard(const struct plan *plan, const struct node *node);
+
 /* Whether node is a GLU that struct gating can describe, and then the description. */
 bool gating_of(const struct node *node, struct gating *gating);
 

@@ -1,12 +1,13 @@
 #include "dispatch/fusions/readers.h"
 
 #include "asm/matvec.h"
-#include "dispatch/fusions/group.h"
+#include "dispatch/fusions/patterns.h"
 
+/* A Hadamard product does not count: the fast transform needs its activations as they are. */
 static bool find_product(const struct node *node, struct product *product)
 {
 	if ((!node_is(node, OP_MUL_MAT) && !node_is(node, OP_MUL_MAT_ID)) ||
-	    !tensor_elements(&node->out))
+	    !tensor_elements(&node->out) || hadamard_values(node))
 		return false;
 	*product = product_of(node);
 	return !product_refusal(product);

@@ -1,20 +1,23 @@
 /* All that lies between the projections and attention; asm/rope_cache.h has the kernel. */
 #include "asm/rope_cache.h"
 
+#include <math.h>
+
 #include "dispatch/fusions/fusions.h"
 #include "dispatch/fusions/patterns.h"
 #include "dispatch/ops/rope.h"
 
 #define SCALE_BIAS 1 /* the parameter */
 #define MAX_CHAINS 3
+#define WAVE_VALUES ((uint64_t)ROPE_ITEM_VALUES * WAVE_LANES) /* in an item of each lane */
 #define MAX_TOKENS (1 << 24)
 #define SEARCH_NODES 20 /* from the first chain to the start of the last */
 #define WAVES_PER_CU 32 /* beyond these, each takes more heads and reuses its angles */
 
 /* What happens to Q, K or V.  Any node but the last may be absent. */
 struct chain {
-	struct node *norm, *gain, *rope, *scale, *store, *first, *last;
-	uint64_t values, heads;
+	struct node *norm, *gain, *rope, *scale, *hadamard, *store, *last;
+	struct tensor x; /* values, heads, tokens */
 	struct rope_args rotation;
 };
 
@@ -26,8 +29,7 @@ static bool has_near_rows(const struct tensor *tensor)
 static bool holds_heads(const struct tensor *x)
 {
 	return holds_f32(x) && has_near_rows(x) && x->nb[2] <= UINT32_MAX &&
-	       x->ne[0] % ROPE_ITEM_VALUES == 0 &&
-	       x->ne[0] <= ROPE_ITEM_VALUES * WAVE_LANES * ROPE_MAX_ITEMS &&
+	       x->ne[0] % ROPE_ITEM_VALUES == 0 && x->ne[0] <= WAVE_VALUES * ROPE_MAX_ITEMS &&
 	       x->ne[1] <= UINT16_MAX && x->ne[2] <= MAX_TOKENS;
 }
 
@@ -36,6 +38,13 @@ static bool can_rotate(const struct node *rope, struct rope_args *rotation)
 	return !describe_rope(rope, rotation) && is_packed_f32(&rope->out) && !rotation->first &&
 	       rotation->pairs && rotation->pairs % 2 == 0 && rotation->mode != ROPE_VISION &&
 	       (!(rotation->mode & ROPE_SECTIONS) || rotation->pairs <= ROPE_SECTIONED_PAIRS);
+}
+
+static bool can_transform(const struct node *product, uint64_t head_values)
+{
+	uint64_t values = hadamard_values(product);
+
+	return values >= ROPE_LEAST_HADAMARD_VALUES && head_values % values == 0;
 }
 
 /* A SET_ROWS with a row of all heads for each token. */
@@ -55,7 +64,7 @@ static void absorb_scale(const struct plan *plan, struct chain *chain)
 	struct node *scale = find_whole_reader(plan, chain->rope, OP_SCALE);
 
 	if (!scale || scale->params[SCALE_BIAS] ||
-	    2 * (uint64_t)chain->rotation.pairs != chain->values || !is_packed_f32(&scale->out) ||
+	    2 * (uint64_t)chain->rotation.pairs != chain->x.ne[0] || !is_packed_f32(&scale->out) ||
 	    !same_shape(&scale->out, &chain->rope->out))
 		return;
 	chain->rotation.magnitude *= node_float(scale, 0);
@@ -70,7 +79,7 @@ static bool find_chain(const struct plan *plan, struct node *first, struct chain
 
 	if ((!node_is(first, OP_RMS_NORM) && !node_is(first, OP_ROPE)) || !holds_heads(x))
 		return false;
-	*chain = (struct chain){ .first = first, .values = x->ne[0], .heads = x->ne[1] };
+	*chain = (struct chain){ .x = *x };
 	if (node_is(first, OP_RMS_NORM)) {
 		chain->norm = first;
 		chain->gain = find_gain(plan, first);
@@ -82,30 +91,65 @@ static bool find_chain(const struct plan *plan, struct node *first, struct chain
 		absorb_scale(plan, chain);
 	}
 
+	struct node *hadamard = find_hadamard(plan, chain->last);
 	struct node *store = find_whole_reader(plan, chain->last, OP_SET_ROWS);
 
-	if (store && can_store(store, x->ne[2]))
+	if (hadamard && can_transform(hadamard, x->ne[0]))
+		chain->last = chain->hadamard = hadamard;
+	else if (store && can_store(store, x->ne[2]))
 		chain->last = chain->store = store;
-	return chain->rope || chain->store;
+	return chain->rope || chain->hadamard || chain->store;
 }
 
-/* Likewise, or a store alone, for the same tokens as the leading chain. */
+/* A transform alone, whose input can be cut into any heads and tokens that divide it. */
+static bool find_lone_transform(struct node *product, uint64_t values, uint64_t tokens,
+				struct chain *chain)
+{
+	uint64_t elements = tensor_elements(&product->out);
+
+	if (!can_transform(product, values) || elements % (values * tokens))
+		return false;
+	*chain = (struct chain){
+		.hadamard = product,
+		.last = product,
+		.x = packed_tensor(&format_f32,
+				   (uint64_t[]){ values, elements / values / tokens, tokens, 1 }),
+	};
+	chain->x.address = product->src[1].address;
+	return holds_heads(&chain->x);
+}
+
+static bool find_lone_store(struct node *store, uint64_t values, uint64_t tokens,
+			    struct chain *chain)
+{
+	const struct tensor *rows = &store->src[0];
+
+	*chain = (struct chain){
+		.store = store,
+		.last = store,
+		.x = packed_tensor(&format_f32,
+				   (uint64_t[]){ values, rows->ne[0] / values, tokens, 1 }),
+	};
+	chain->x.address = rows->address;
+	chain->x.nb[2] = rows->nb[1];
+	return can_store(store, tokens) && rows->ne[0] % values == 0;
+}
+
+/* A chain of any kind, for the same tokens as the leading one. */
 static bool find_companion(const struct plan *plan, struct node *first, const struct chain *leader,
 			   struct chain *chain)
 {
-	const struct tensor *x = &first->src[0];
-	uint64_t tokens = leader->first->out.ne[2];
+	const struct tensor *x = &first->src[node_is(first, OP_MUL_MAT)];
+	uint64_t values = leader->x.ne[0], tokens = leader->x.ne[2];
 
 	if (pending_producer(plan, x) || !tensor_elements(x))
 		return false;
-	if (!node_is(first, OP_SET_ROWS))
-		return x->ne[2] == tokens && find_chain(plan, first, chain);
-	*chain = (struct chain){ .store = first,
-				 .first = first,
-				 .last = first,
-				 .values = leader->values,
-				 .heads = x->ne[0] / leader->values };
-	return can_store(first, tokens) && x->ne[0] % chain->values == 0;
+	if (node_is(first, OP_MUL_MAT))
+		return find_lone_transform(first, values, tokens, chain) ||
+		       find_lone_transform(first, x->ne[0], tokens, chain);
+	if (node_is(first, OP_SET_ROWS))
+		return find_lone_store(first, values, tokens, chain);
+	return x->ne[2] == tokens && find_chain(plan, first, chain);
 }
 
 static size_t gather_companions(const struct plan *plan, struct chain *chains)
@@ -159,34 +203,37 @@ static void set_rotation(struct rope_cache_args *args, struct launch *launch,
 static void describe_chain(struct rope_cache_args *args, struct launch *launch,
 			   const struct chain *chain)
 {
-	const struct tensor *x = &chain->first->src[0], *out = &chain->last->out;
-	bool has_heads = chain->first != chain->store;
-	int out_rows = chain->store ? 1 : 2;
+	const struct tensor *x = &chain->x, *out = &chain->last->out;
 
 	memset(args, 0, sizeof(*args));
 	args->x = launch_source(launch, x);
-	args->x_token_bytes = x->nb[has_heads ? 2 : 1];
-	args->x_head_bytes = has_heads ? x->nb[1] : chain->values * sizeof(float);
+	args->x_token_bytes = x->nb[2];
+	args->x_head_bytes = x->nb[1];
 	args->out = out->address;
-	args->out_row_bytes = out->nb[out_rows];
-	args->out_head_bytes = chain->values * out->format->block_bytes;
-	args->out_rows = out->ne[out_rows];
+	args->out_head_bytes = x->ne[0] * out->format->block_bytes;
+	args->out_row_bytes = chain->store ? out->nb[1] : x->ne[1] * args->out_head_bytes;
+	args->out_rows = chain->store ? out->ne[1] : x->ne[2];
 	args->out_is_narrow = !holds_f32(out);
 	args->out_is_bf16 = out->format == &format_bf16;
-	args->heads = chain->heads;
+	args->heads = x->ne[1];
 	args->waves = launch->groups[0];
-	args->values = chain->values;
+	args->values = x->ne[0];
 	launch_writes(launch, tensor_range(out));
 	if (chain->store)
 		launch_picks(launch, out, 1, chain->store->src[0].ne[1]);
 	if (chain->norm) {
-		args->values_inverse = 1.0f / (float)chain->values;
+		args->values_inverse = 1.0f / (float)x->ne[0];
 		args->epsilon = node_float(chain->norm, 0);
 	}
 	if (chain->gain)
 		args->gains = launch_source(launch, other_source(chain->gain, chain->norm));
 	if (chain->rope)
 		set_rotation(args, launch, chain);
+	if (chain->hadamard) {
+		args->hadamard_values = hadamard_values(chain->hadamard);
+		args->hadamard_scale = 1 / sqrtf((float)args->hadamard_values);
+		launch->lds_bytes = max_u64(launch->lds_bytes, args->out_head_bytes);
+	}
 	if (chain->store)
 		args->places = launch_source(launch, &chain->store->src[1]);
 }
@@ -195,15 +242,15 @@ static void launch_chains(struct plan *plan, const struct chain *chains, size_t 
 {
 	static const char *const kernels[] = { "rope_cache1", "rope_cache2", "rope_cache4" };
 	struct rope_cache_args segments[MAX_CHAINS];
-	uint64_t tokens = chains->first->out.ne[2], values = 0, heads = 0;
+	uint64_t tokens = chains->x.ne[2], values = 0, heads = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		values = max_u64(values, chains[i].values);
-		heads = max_u64(heads, chains[i].heads);
+		values = max_u64(values, chains[i].x.ne[0]);
+		heads = max_u64(heads, chains[i].x.ne[1]);
 	}
 
 	struct launch launch = {
-		.kernel = kernels[log2_up(div_up(values, ROPE_ITEM_VALUES * WAVE_LANES))],
+		.kernel = kernels[log2_up(div_up(values, WAVE_VALUES))],
 		.args = segments,
 		.args_bytes = count * sizeof(*segments),
 		.groups = { min_u64(heads, div_up(WAVES_PER_CU * plan->cu_count, tokens)), tokens,
@@ -216,14 +263,8 @@ static void launch_chains(struct plan *plan, const struct chain *chains, size_t 
 	plan_launch(plan, &launch);
 }
 
-const char *fuse_rope_cache(struct plan *plan, struct node *first)
+static const char *run_chains(struct plan *plan, const struct chain *chains, size_t count)
 {
-	struct chain chains[MAX_CHAINS];
-
-	if (!find_chain(plan, first, chains) || !chains->rope)
-		return no_match;
-
-	size_t count = gather_companions(plan, chains);
 	struct group group = { 0 };
 
 	for (const struct chain *chain = chains; chain < chains + count; chain++) {
@@ -234,9 +275,33 @@ const char *fuse_rope_cache(struct plan *plan, struct node *first)
 		group_add(&group, chain->last, ROLE_RESULT);
 	}
 
-	const char *refusal = group.count > 1 ? group_claim(plan, &group) : no_match;
+	const char *refusal = group_claim(plan, &group);
 
 	if (!refusal)
 		launch_chains(plan, chains, count);
 	return refusal;
+}
+
+const char *fuse_rope_cache(struct plan *plan, struct node *first)
+{
+	struct chain chains[MAX_CHAINS];
+
+	if (!find_chain(plan, first, chains) || !chains->rope)
+		return no_match;
+
+	size_t count = gather_companions(plan, chains);
+
+	return count > 1 || chains->last != first ? run_chains(plan, chains, count) : no_match;
+}
+
+const char *fuse_hadamard(struct plan *plan, struct node *first)
+{
+	uint64_t elements = tensor_elements(&first->out), values = first->out.ne[0];
+	struct chain chain;
+
+	if (values < WAVE_VALUES && elements % WAVE_VALUES == 0)
+		values = WAVE_VALUES;
+	return find_lone_transform(first, values, elements / values, &chain)
+		       ? run_chains(plan, &chain, 1)
+		       : no_match;
 }

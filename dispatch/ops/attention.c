@@ -256,12 +256,13 @@ const char *launch_attention(struct plan *plan, const struct node *node,
 
 	args.blocks = div_up((uint64_t)args.tokens * args.packed, block_rows);
 	split_work(&args, node, args.blocks * packs * streams, count_places(plan, head));
-	if (args.splits > 1 || gate->format || options->tiles.end)
+	if (args.splits > 1 || options->hadamard || gate->format || options->tiles.end)
 		partials = plan_temporary(plan, (uint64_t)args.splits * args.split_bytes);
 	if (args.splits > 1)
 		counters = plan_counters(plan);
 	args.partials = partials.start;
 	args.counters = counters.start;
+	args.has_hadamard = options->hadamard;
 	args.gate = gate->address;
 	args.gate_head_bytes = gate->nb[1];
 	args.gate_token_bytes = gate->nb[2];

@@ -6,8 +6,9 @@
 
 /* Zero for what is not wanted. */
 struct attention_options {
-	/* The result is multiplied by sigmoid(gate): f32, in the result's shape, with dense rows.
-	 */
+	/* Each 64 values of the result go through the Hadamard transform. */
+	bool hadamard;
+	/* It is then multiplied by sigmoid(gate): f32, in its shape, with dense rows. */
 	struct tensor gate;
 	/*
 	 * The result also goes here as tiles (asm/activations.h), as activations_as_tiles would

@@ -1,6 +1,6 @@
 /*
- * Their parameters give hints or ask for precision, and change nothing: sums are always f32, and
- * activations are rounded no further than ggml's CPU backend rounds them whatever is asked.
+ * Their parameters give hints or ask for precision, and change nothing here: sums are always f32,
+ * and activations are rounded no further than ggml's CPU backend rounds them whatever is asked.
  */
 #include "asm/activations.h"
 #include "asm/matvec.h"

@@ -13,11 +13,11 @@ from tests.hosts import programs
 Rows = NDArray[np.float64]  # one for each token
 
 
-def logits(model: Path, text: str, step: int, on_gpu: bool) -> Rows:
+def logits(model: Path, text: str, step: int, on_gpu: bool, cache: str = "f16") -> Rows:
     """Runs the text step tokens at a time, on HRX0 alone or on the CPU."""
     output = model.with_suffix(".logits")
     output.unlink(missing_ok=True)
-    options = ("-p", text, "-ub", step, "-fa", "on", "-o", output)
+    options = ("-p", text, "-ub", step, "-fa", "on", "-ctk", cache, "-ctv", cache, "-o", output)
     command = programs.with_model("results", model, *options)
     # The warm-up, which cannot be turned off here, runs every expert for single tokens, and
     # llama.cpp would go on using that graph.

@@ -1,5 +1,7 @@
 """Models give the CPU's logits on HRX0, about as closely as the CPU gives its own."""
 
+import functools
+
 import pytest
 
 from tests.models.accuracy import requantize
@@ -13,15 +15,16 @@ SLACK = 4  # in squared error: twice the distance
 ROUNDING = {"f16": 1e-4, "bf16": 1e-3, "q8_0": 2e-2}  # beyond this, the CPU is no yardstick
 
 
-def assert_matches_the_cpu(model, matrix_type, text, steps):
-    cpu = {step: logits(model, text, step, on_gpu=False) for step in steps}
+def assert_matches_the_cpu(model, matrix_type, text, steps, cache="f16"):
+    run = functools.partial(logits, text=text, cache=cache)
+    cpu = {step: run(model, step=step, on_gpu=False) for step in steps}
     # A build with BLAS widens the weights for large batches.  Others need it done for them.
     widened = requantize(model, model.with_name("f32.gguf"), "F32")
-    yardstick = spread([*cpu.values(), logits(widened, text, steps[-1], on_gpu=False)])
+    yardstick = spread([*cpu.values(), run(widened, step=steps[-1], on_gpu=False)])
     widened.unlink()
-    assert yardstick.max() < ROUNDING[matrix_type]
+    assert yardstick.max() < max(ROUNDING[matrix_type], ROUNDING[cache])
     for step in steps:
-        ratios = distance(logits(model, text, step, on_gpu=True), cpu[step]) / yardstick
+        ratios = distance(run(model, step=step, on_gpu=True), cpu[step]) / yardstick
         print(f"{step} a step: median and worst token {ratios.round(2)} times {yardstick}")
         assert (ratios <= SLACK).all(), f"at {step} tokens a step"
     model.unlink()
@@ -32,6 +35,13 @@ def assert_matches_the_cpu(model, matrix_type, text, steps):
 def test_tiny_model(tmp_path, architecture, matrix_type):
     model = make_model(tmp_path / "model.gguf", architecture, matrix_type)
     assert_matches_the_cpu(model, matrix_type, TEXT, (1, 3, 70))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_tiny_model_with_a_quantized_cache(tmp_path, architecture):
+    model = make_model(tmp_path / "model.gguf", architecture, "f16")
+    assert_matches_the_cpu(model, "f16", TEXT, (1, 3, 70), cache="q8_0")
 
 
 @pytest.mark.slow

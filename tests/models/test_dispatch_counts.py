@@ -41,10 +41,10 @@ def models(tmp_path_factory):
     return pair
 
 
-def run_steps(model, steps, disabled):
+def run_steps(model, steps, disabled, *options):
     """One graph for each count of tokens.  Returns each one's dispatches, and each kernel's."""
     sizes = ("-p", ",".join(map(str, steps)), "-n", 0, "-r", 1, "--no-warmup")
-    command = programs.llama("bench", "-m", model, "-fa", 1, "-t", 1, *sizes)
+    command = programs.llama("bench", "-m", model, "-fa", 1, "-t", 1, *sizes, *options)
     run = simulate(
         command, GGML_HRX_LOG="1", GGML_HRX_STRICT="1", GGML_HRX_DISABLE_DISPATCH=disabled
     )
@@ -54,8 +54,9 @@ def run_steps(model, steps, disabled):
     return planned, kernels
 
 
-def one_layer(pair, steps, disabled=""):
-    (fewer, their_kernels), (more, kernels) = (run_steps(m, steps, disabled) for m in pair)
+def one_layer(pair, steps, disabled="", *options):
+    runs = (run_steps(model, steps, disabled, *options) for model in pair)
+    (fewer, their_kernels), (more, kernels) = runs
     counts = [b - a for a, b in zip(fewer, more, strict=True)]
     kernels -= their_kernels
     assert kernels.total() == sum(counts)  # the simulator saw what the log says
@@ -94,6 +95,15 @@ def test_mixed_gate_and_up_cost_no_dispatch(models):
 )
 def test_layers_of_each_kind(models, architecture, decode, prompt):
     assert one_layer(models(architecture), (1, *PROMPT))[0] == [decode, prompt]
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen3"])
+def test_a_quantized_cache_adds_only_its_writes_to_decode(models, architecture):
+    cache = ("-ctk", "q8_0", "-ctv", "q4_0")
+    counts, kernels = one_layer(models(architecture), (1, 8, *PROMPT), "", *cache)
+    assert counts == [8, 8, 16]
+    in_c = {kernel for kernel in kernels if not written_in_assembly(kernel)}
+    assert in_c == {"quantize_q8_0", "quantize_q4_0"}
 
 
 @pytest.mark.parametrize(

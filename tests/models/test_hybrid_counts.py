@@ -16,7 +16,7 @@ NARROW = Sizes(
 STEPS = [(1, 1), (8, 1), (1, 4)]  # tokens of each sequence, and sequences
 
 
-def last_step(model, tokens, sequences):
+def last_step(model, tokens, sequences, cache="f16"):
     """The dispatches of the second step, since the first clears the recurrent states."""
     if sequences == 1:
         command = programs.llama("bench", "-m", model, "-t", 1, "-fa", 1, "-r", 1, "--no-warmup")
@@ -24,6 +24,7 @@ def last_step(model, tokens, sequences):
     else:
         options = ("-fa", "on", "-npp", 1, "-ntg", 2, "-npl", sequences)
         command = programs.with_model("batched-bench", model, *options, context=256 * sequences)
+    command += ["-ctk", cache, "-ctv", cache]
     result = programs.run(programs.preloaded(command), GGML_HRX_LOG="1", GGML_HRX_STRICT="1")
     return int(re.findall(r"planned [1-9]\d* nodes .* as (\d+) dispatches", result.stderr)[-1])
 
@@ -46,7 +47,7 @@ def two_layers(count, architecture, step):
     return count(architecture, 4, 2, step) - count(architecture, 2, 2, step)
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", [*STEPS, (1, 1, "q8_0"), (1, 4, "q8_0")])
 def test_qwen35_layers(count, step):
     recurrent = count("qwen35", 3, 3, step) - count("qwen35", 2, 2, step)
     attending = two_layers(count, "qwen35", step) - recurrent

@@ -1,4 +1,5 @@
 /* gated_attention and attention_out.  test_dispatch_counts.py shows that the second runs. */
+#include "asm/matvec.h"
 #include "tests/ops/fused.h"
 
 #define HEAD 64
@@ -29,7 +30,7 @@ static struct ggml_tensor *attend(struct ggml_context *context, const struct lay
 
 static struct ggml_tensor *join_heads(struct ggml_context *context, struct ggml_tensor *heads)
 {
-	return ggml_reshape_2d(context, heads, HEAD * HEADS, heads->ne[2]);
+	return ggml_reshape_2d(context, heads, HEAD * HEADS, ggml_nelements(heads) / HEAD / HEADS);
 }
 
 static struct ggml_tensor *project(struct ggml_context *context, struct ggml_tensor *x)
@@ -50,7 +51,12 @@ static struct ggml_tensor *copy_gate(struct ggml_context *context, int tokens)
 static void build_gated(struct ggml_context *context, const void *shape)
 {
 	const struct layer *layer = shape;
-	struct ggml_tensor *x = join_heads(context, fused_inner(attend(context, layer)));
+	struct ggml_tensor *x = fused_inner(attend(context, layer));
+
+	if (ggml_is_quantized(layer->cache_type))
+		x = fused_inner(hadamard_product(context, x, HEAD));
+	x = join_heads(context, x);
+
 	struct ggml_tensor *gate =
 		layer->copies_gate ? copy_gate(context, layer->tokens)
 				   : trial_input(GGML_TYPE_F32, HEAD * HEADS, layer->tokens, 1, 1);
@@ -58,6 +64,15 @@ static void build_gated(struct ggml_context *context, const void *shape)
 	x = fused_result(ggml_mul(context, x, fused_inner(ggml_sigmoid(context, gate))),
 			 ATTENTION_ERROR);
 	fused_result(project(context, x), ATTENTION_ERROR);
+}
+
+static void build_transformed(struct ggml_context *context, const void *shape)
+{
+	struct ggml_tensor *x =
+		hadamard_product(context, fused_inner(attend(context, shape)), HEAD);
+
+	fused_result(project(context, join_heads(context, fused_result(x, ATTENTION_ERROR))),
+		     ATTENTION_ERROR);
 }
 
 static const struct layer layers[] = {
@@ -73,9 +88,18 @@ TEST(the_gate_is_applied_by_attention)
 		fused_try("gated", build_gated, layer);
 }
 
+TEST(the_hadamard_transform_is_applied_by_attention)
+{
+	EACH (layer, layers)
+		if (layer->tokens <= MATVEC_MAX_TOKENS)
+			fused_try("transformed", build_transformed, layer);
+}
+
 TEST(inner_results_that_are_needed_elsewhere)
 {
 	fused_try_exposed("exposed", build_gated, &(struct layer){ 2, 32, true, GGML_TYPE_F16 });
+	fused_try_exposed("transformed", build_gated,
+			  &(struct layer){ 2, 32, true, GGML_TYPE_Q8_0 });
 }
 
 TEST(the_projection_reads_what_attention_quantized)
@@ -88,5 +112,7 @@ TEST(the_projection_reads_what_attention_quantized)
 	}
 }
 
-RUN_TESTS(CASE(the_gate_is_applied_by_attention), CASE(inner_results_that_are_needed_elsewhere),
+RUN_TESTS(CASE(the_gate_is_applied_by_attention),
+	  CASE(the_hadamard_transform_is_applied_by_attention),
+	  CASE(inner_results_that_are_needed_elsewhere),
 	  CASE(the_projection_reads_what_attention_quantized))

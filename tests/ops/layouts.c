@@ -1,5 +1,7 @@
 #include "tests/ops/layouts.h"
 
+#include <math.h>
+
 struct ggml_tensor *laid_out(struct ggml_context *context, enum ggml_type type, struct shape shape,
 			     enum layout layout)
 {
@@ -38,4 +40,18 @@ struct ggml_tensor *whole_after(struct ggml_context *context, struct ggml_tensor
 	whole->op = GGML_OP_VIEW;
 	whole->src[0] = node;
 	return whole;
+}
+
+struct ggml_tensor *hadamard_product(struct ggml_context *context, struct ggml_tensor *x,
+				     int64_t values)
+{
+	struct ggml_tensor *matrix = trial_tensor(GGML_TYPE_F32, values, values, 1, 1);
+	struct ggml_tensor *product = ggml_mul_mat(
+		context, matrix, ggml_reshape_2d(context, x, values, ggml_nelements(x) / values));
+
+	for (int64_t i = 0; i < values * values; i++)
+		((float *)matrix->data)[i] =
+			(__builtin_parityll(i / values & i) ? -1.0f : 1.0f) / sqrtf((float)values);
+	ggml_mul_mat_set_hint(product, GGML_HINT_SRC0_IS_HADAMARD);
+	return product;
 }

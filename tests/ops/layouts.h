@@ -33,6 +33,10 @@ struct ggml_tensor *laid_out(struct ggml_context *context, enum ggml_type type, 
 /* Maps the values under an f32 input from [-1, 1] to [low, high]. */
 struct ggml_tensor *spread(struct ggml_tensor *input, float low, float high);
 
+/* A contiguous x, in parts of so many values, times Hadamard's matrix, as llama.cpp marks it. */
+struct ggml_tensor *hadamard_product(struct ggml_context *context, struct ggml_tensor *x,
+				     int64_t values);
+
 /* The whole tensor that a node writes a part of, as an output that follows the node. */
 struct ggml_tensor *whole_after(struct ggml_context *context, struct ggml_tensor *node);
 

@@ -25,6 +25,7 @@ OP_TESTS = \
 	tests/ops/recurrent.test \
 	tests/ops/rope.test \
 	tests/ops/rope_cache.test \
+	tests/ops/hadamard.test \
 	tests/ops/attention_out.test \
 	tests/ops/norm_glu.test \
 	tests/ops/unwritten.test \

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tests/ops/trial.h"
+#include "tests/ops/layouts.h"
 
 #define WIDTH 64
 #define HIDDEN 96
@@ -162,7 +162,8 @@ static void add_motif(void)
 {
 	struct ggml_tensor *stream = pick(), *x = one_in(6) ? stream : normed(stream);
 	uint32_t kind = trial_random() % 3;
-	struct ggml_tensor *result = kind == 0   ? siblings(x)
+	struct ggml_tensor *result = one_in(8)   ? meddle(hadamard_product(build.context, x, WIDTH))
+				     : kind == 0 ? siblings(x)
 				     : kind == 1 ? product(gated(x, NULL), WIDTH, NULL)
 						 : mixture(x);
 	struct ggml_tensor *residual = one_in(5) ? pick() : stream;

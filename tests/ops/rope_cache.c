@@ -26,6 +26,7 @@ static const struct model models[] = {
 	{ "Qwen3.5", GGML_ROPE_TYPE_IMROPE, 256, 64, .norms = true, .gated = true,
 	  .sections = { 11, 11, 10 } },
 	{ "four axes", GGML_ROPE_TYPE_MROPE, 128, 128, .sections = { 5, 6, 7, 3 } },
+	{ "three parts", GGML_ROPE_TYPE_NEOX, 192, 64, .norms = true },
 	{ "small parts", GGML_ROPE_TYPE_NEOX, 80, 20, .norms = true, .scales_q = true },
 	{ "large parts", GGML_ROPE_TYPE_NORMAL, 324, 260, .norms = true, .yarn = true,
 	  .factors = true },
@@ -35,6 +36,7 @@ struct layer {
 	const struct model *model;
 	enum ggml_type cache;
 	int heads, tokens, first_position;
+	bool transforms;
 };
 
 struct inputs {
@@ -88,6 +90,14 @@ static void store(struct ggml_context *context, const struct layer *layer,
 	fused_result(ggml_set_rows(context, cache, rows, inputs->cells), tolerance + rounding);
 }
 
+/* As llama.cpp does for a quantized cache: Q and K in the largest parts that divide a head. */
+static struct ggml_tensor *transform(struct ggml_context *context, struct ggml_tensor *heads,
+				     int64_t values, double tolerance)
+{
+	return ggml_reshape(
+		context, fused_result(hadamard_product(context, heads, values), tolerance), heads);
+}
+
 static void build_layer(struct ggml_context *context, const void *shape)
 {
 	const struct layer *layer = shape;
@@ -109,17 +119,24 @@ static void build_layer(struct ggml_context *context, const void *shape)
 	q = rotate(context, model, &inputs, q);
 	if (model.scales_q)
 		q = ggml_scale(context, model.dimensions == model.head ? fused_inner(q) : q, 0.3f);
-	fused_result(q, tolerance);
+	if (layer->transforms)
+		transform(context, fused_inner(q), model.head & -model.head, tolerance);
+	else
+		fused_result(q, tolerance);
 
 	struct ggml_tensor *k = rotate(context, model, &inputs, heads_of(layer, KV_HEADS));
 	struct ggml_tensor *v = heads_of(layer, KV_HEADS);
 
-	if (ggml_is_quantized(layer->cache))
+	if (layer->transforms)
+		k = transform(context, fused_inner(k), model.head & -model.head, tolerance);
+	else if (ggml_is_quantized(layer->cache))
 		fused_result(k, tolerance);
 	else
 		fused_inner(k);
 	if (model.norms_v)
 		v = fused_inner(ggml_rms_norm(context, v, 0.1f));
+	if (layer->transforms)
+		v = transform(context, v, 64, F32_ERROR);
 	store(context, layer, &inputs, k, tolerance);
 	store(context, layer, &inputs, v, F32_ERROR);
 }
@@ -128,7 +145,8 @@ static void try_each_model(struct layer layer)
 {
 	EACH (model, models) {
 		layer.model = model;
-		fused_try(model->name, build_layer, &layer);
+		if (!layer.transforms || model->head % 64 == 0)
+			fused_try(model->name, build_layer, &layer);
 	}
 }
 
@@ -144,17 +162,28 @@ TEST(a_bf16_cache)
 
 TEST(an_f32_cache_at_position_262144)
 {
-	try_each_model((struct layer){ NULL, GGML_TYPE_F32, 3, 9, FAR_POSITION });
+	try_each_model((struct layer){ NULL, GGML_TYPE_F32, 3, 9, .first_position = FAR_POSITION });
 }
 
 TEST(a_quantized_cache_leaves_only_its_stores)
 {
-	fused_try("q8_0", build_layer, &(struct layer){ models, GGML_TYPE_Q8_0, 4, 2, 0 });
+	fused_try("q8_0", build_layer, &(struct layer){ models, GGML_TYPE_Q8_0, 4, .tokens = 2 });
+}
+
+TEST(the_hadamard_transforms_before_a_quantized_cache)
+{
+	try_each_model((struct layer){ NULL, GGML_TYPE_Q8_0, 3, 1, .transforms = true });
+	try_each_model((struct layer){ NULL, GGML_TYPE_Q4_0, 2, 5, .transforms = true });
+	fused_try("prompt", build_layer,
+		  &(struct layer){ models, GGML_TYPE_Q8_0, 5, 300, .transforms = true });
+	fused_try_exposed("exposed", build_layer,
+			  &(struct layer){ models, GGML_TYPE_Q8_0, 2, 3, .transforms = true });
 }
 
 TEST(a_prompt_whose_waves_take_several_heads)
 {
-	fused_try("prompt", build_layer, &(struct layer){ models, GGML_TYPE_F16, 5, 700, 0 });
+	fused_try("prompt", build_layer,
+		  &(struct layer){ models, GGML_TYPE_F16, 5, .tokens = 700 });
 }
 
 TEST(inner_results_that_are_needed_elsewhere)
@@ -162,7 +191,8 @@ TEST(inner_results_that_are_needed_elsewhere)
 	const struct model all = { "all",           GGML_ROPE_TYPE_NEOX, 64, 64, .norms = true,
 				   .norms_v = true, .scales_q = true };
 
-	fused_try_exposed("exposed", build_layer, &(struct layer){ &all, GGML_TYPE_F32, 2, 3, 0 });
+	fused_try_exposed("exposed", build_layer,
+			  &(struct layer){ &all, GGML_TYPE_F32, 2, .tokens = 3 });
 }
 
 /* The CPU would abort.  The cache ends at an unmapped page, so a store would be a fault. */
@@ -190,6 +220,7 @@ TEST(a_cell_beyond_the_cache_is_not_written)
 
 RUN_TESTS(CASE(one_token_into_an_f16_cache), CASE(a_bf16_cache),
 	  CASE(an_f32_cache_at_position_262144), CASE(a_quantized_cache_leaves_only_its_stores),
+	  CASE(the_hadamard_transforms_before_a_quantized_cache),
 	  CASE(a_prompt_whose_waves_take_several_heads),
 	  CASE(inner_results_that_are_needed_elsewhere),
 	  CASE(a_cell_beyond_the_cache_is_not_written))
