@@ -17,7 +17,7 @@
 /* What happens to Q, K or V.  Any node but the last may be absent. */
 struct chain {
 	struct node *norm, *gain, *rope, *scale, *hadamard, *store, *last;
-	struct tensor x; /* values, heads, tokens */
+	struct tensor x; /* values, heads, tokens; computed already, so no claim moves it */
 	struct rope_args rotation;
 };
 

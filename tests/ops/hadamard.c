@@ -17,6 +17,7 @@ TEST(every_size_matches_the_cpu)
 	for (int64_t values = 16; values <= 1024; values *= 2)
 		EACH (count, rows)
 			trial_compare(transform_rows(values, *count), F32_ERROR);
+	trial_compare(transform_rows(64, 65537), F32_ERROR);
 }
 
 /* With the hint, neither does the CPU. */

@@ -8,10 +8,12 @@
 #define ROPE_BASE 10000.0f
 #define ROPE_IN_HALVES 2
 #define SORT_DESCENDING 1
+#define HINT_HADAMARD 1
 #define HALF_MINUS_INFINITY 0xfc00
 
 /* Parameter words, as ggml lays them out. */
 enum {
+	PRODUCT_HINT = 1,
 	ROPE_DIMENSIONS = 1,
 	ROPE_MODE,
 	ROPE_FREQUENCY_BASE = 5,
@@ -310,6 +312,23 @@ struct tensor answer_rope(struct exam *exam, struct tensor x, struct tensor posi
 	};
 
 	return exam_add(exam, "ROPE", node, rope);
+}
+
+struct tensor answer_hadamard(struct exam *exam, struct tensor x, uint64_t values)
+{
+	struct tensor matrix = exam_tensor(exam, &format_f32, values, values, 1);
+	float *entries = exam_row(exam, &matrix, 0, 0);
+
+	for (uint64_t i = 0; i < tensor_elements(&matrix); i++)
+		entries[i] =
+			(__builtin_parityll(i / values & i) ? -1.0f : 1.0f) / sqrtf((float)values);
+
+	struct tensor out =
+		exam_product(exam, matrix, reshaped(x, values, tensor_elements(&x) / values, 1));
+
+	if (out.producer)
+		exam->nodes[out.producer - 1].params[PRODUCT_HINT] = HINT_HADAMARD;
+	return reshaped(out, x.ne[0], x.ne[1], x.ne[2]);
 }
 
 /* The tokens are the last of the cells. */

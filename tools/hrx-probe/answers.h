@@ -45,6 +45,9 @@ struct tensor answer_ranking(struct exam *exam, struct tensor x);
 /* x is values by heads by tokens.  With halves, value i pairs with i + n / 2, else with i + 1. */
 struct tensor answer_rope(struct exam *exam, struct tensor x, struct tensor positions, bool halves);
 
+/* Each part of x with so many values, times Hadamard's matrix. */
+struct tensor answer_hadamard(struct exam *exam, struct tensor x, uint64_t values);
+
 /* q is values by tokens by heads, and k and v are values by cells by heads.  The mask is causal. */
 struct tensor answer_attention(struct exam *exam, struct tensor q, struct tensor k,
 			       struct tensor v);

@@ -123,6 +123,18 @@ static void set_gated_attention(struct exam *exam, uint64_t tokens)
 		answer_mul(exam, attended, answer_function(exam, "SIGMOID", gate)));
 }
 
+/* What surrounds a quantized cache: transforms after RoPE and after attention, in a prompt alone.
+ */
+static void set_hadamard(struct exam *exam, uint64_t tokens)
+{
+	struct tensor positions = answer_indices(exam, &format_i32, tokens, 1, CELLS);
+	struct tensor k = exam_activations(exam, WIDTH, KV_HEADS, tokens);
+
+	answer_hadamard(exam, rotate(exam, QWEN3, k, positions), WIDTH);
+	project(exam, &format_q4_0, WIDTH,
+		answer_hadamard(exam, attend(exam, tokens), HEAD_VALUES));
+}
+
 /* Gate and up have different codebooks. */
 static void set_feed_forward(struct exam *exam, uint64_t tokens)
 {
@@ -185,6 +197,7 @@ const struct layer layers[] = {
 	{ "qwen3 qkv", set_qwen3_qkv },
 	{ "attention output", set_attention_output },
 	{ "gated attention", set_gated_attention },
+	{ "hadamard", set_hadamard },
 	{ "delta net", set_delta_layer },
 	{ "feed-forward", set_feed_forward },
 	{ "experts", set_experts },
