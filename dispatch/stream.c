@@ -73,11 +73,12 @@ int stream_plan(struct stream *stream, stream_planner *planner, const void *work
 {
 	int err = make_plan(stream, planner, work);
 
-	/* Temporaries past the arena's end seem to overlap tensors, which can change the plan. */
-	while (!err && stream->plan.arena.needed > stream->arena.size) {
+	/* Temporaries past the arena's end seem to overlap tensors, and can even fail the plan. */
+	while (stream->plan.arena.needed > stream->arena.size) {
 		err = grow_arena(stream);
-		if (!err)
-			err = make_plan(stream, planner, work);
+		if (err)
+			return err;
+		err = make_plan(stream, planner, work);
 	}
 	return err;
 }

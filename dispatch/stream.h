@@ -20,7 +20,7 @@ struct stream {
 	const char *failed_kernel; /* known only while profiling */
 };
 
-/* Adds dispatches to a plan, and may be called twice.  Returns 0 or -errno. */
+/* Adds dispatches to a plan, and may be called again.  Returns 0 or -errno. */
 typedef int stream_planner(struct plan *plan, const void *work);
 
 int stream_open(struct kfd_dev *dev, const struct kfd_queue_options *options,
