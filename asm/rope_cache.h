@@ -1,8 +1,7 @@
 /*
  * rope_cacheN: what attention's heads go through after their projection: a norm, RoPE, and either
  * a store into the cache or the Hadamard transform that precedes a quantized one.  Each is
- * optional. A wave takes a head at a time, and each lane N items of four values, for N of 1, 2
- * or 4.
+ * optional.  A wave takes a head at a time, and each lane N (1, 2 or 4) items of four values.
  *
  * The arguments are an array with a segment for each of Q, K and V.  Grid: the waves that share a
  * token's heads, tokens, segments.  LDS: an f32 head, if there is a transform.

@@ -10,8 +10,10 @@
 
 #include "asm/lib/kernel.inc"
 #include "asm/lib/lanes.inc"
+#include "asm/lib/functions.inc"
 #include "asm/lib/hadamard.inc"
 #include "asm/lib/halves.inc"
+#include "asm/lib/rms.inc"
 #include "asm/activations.h"
 #include "asm/lib/tiles.inc"
 #include "asm/attention/attention.h"
@@ -20,7 +22,6 @@
 .set STEP, ATTENTION_STEP_CELLS
 .set CHUNK_STEPS, WAVE		// the mask is scanned this far ahead
 .set UPPER_HALF, 0xffff0000	// of the lanes
-.set LOG2_E, 0x3fb8aa3b
 .set MINUS_INFINITY, 0xff800000
 .set MASKED, 0xfc00		// the same in f16
 
@@ -250,8 +251,7 @@
 	unless_rows	.Lstored\@
 	by_result_type	store_rows
 .Lstored\@:
-	s_cmp_eq_u64	S2(attention.partials), 0
-	s_cbranch_scc1	.Lend\@
+	unless_given	attention.partials, .Lend\@
 	leave_unless_last .Lend\@
 	by_result_type	combine_splits
 .Lend\@:

@@ -52,8 +52,7 @@
 	index_row	vRow, vToken, vHead
 	s_mov_b64	S2(sTo), S2(attention.out)
 	v_mul_u32_u24	v[vOffset], VALUE_BYTES * OUT_VALUES, v[vRow]
-	s_cmp_eq_u64	S2(attention.partials), 0
-	s_cbranch_scc1	.Lvalues\@
+	unless_given	attention.partials, .Lvalues\@
 	s_address	sTo, attention.partials, sSplit, attention.split_bytes
 	v_mad_u32_u24	v[vOffset], v[vRow], ATTENTION_WEIGHT_BYTES, v[vOffset]
   .if HEAD_SLICES > 1
@@ -161,23 +160,6 @@
 .Ldone\@:
 .endm
 
-// vResult *= 1 / (1 + e^-vGate)
-.macro apply_gate
-  .irp i, 0, 1, 2, 3
-	v_mul_f32	v[vGate+\i], LOG2_E | (1 << 31), v[vGate+\i]
-	v_exp_f32	v[vGate+\i], v[vGate+\i]
-  .endr
-	await_transcendental
-  .irp i, 0, 1, 2, 3
-	v_add_f32	v[vGate+\i], 1.0, v[vGate+\i]
-	v_rcp_f32	v[vGate+\i], v[vGate+\i]
-  .endr
-	await_transcendental
-  .irp i, 0, 1, 2, 3
-	v_mul_f32	v[vResult+\i], v[vResult+\i], v[vGate+\i]
-  .endr
-.endm
-
 // Makes the block's results from its partials.  A lane takes four values at a time.
 .macro combine_splits
 	.set vResult, vScores
@@ -204,8 +186,7 @@
 	s_cbranch_execz	.Ldone\@
 	locate_row	vToken, vHead, vRow
 	index_row	vRow, vToken, vHead
-	s_cmp_eq_u64	S2(attention.gate), 0
-	s_cbranch_scc1	.Lgate_loading\@
+	unless_given	attention.gate, .Lgate_loading\@
 	v_mul_lo_u32	v[vOffset], v[vToken], s[attention.gate_token_bytes]
 	v_mul_lo_u32	v[vSpare], v[vHead], s[attention.gate_head_bytes]
 	v_add_nc_u32	v[vOffset], v[vOffset], v[vSpare]
@@ -231,18 +212,15 @@
 	hadamard_64	vResult, vFactor, vSpare
 .Ltransformed\@:
   .endif
-  .irp i, 0, 1, 2, 3
-	v_mul_f32	v[vResult+\i], v[vResult+\i], v[vFactor]
-  .endr
-	s_cmp_eq_u64	S2(attention.gate), 0
-	s_cbranch_scc1	.Lgated\@
-	apply_gate
+	multiply_vgprs	vResult, 4, vFactor, 0
+	unless_given	attention.gate, .Lgated\@
+	sigmoids	vGate, vGate, 4
+	multiply_vgprs	vResult, 4, vGate, 1
 .Lgated\@:
 	v_mad_u32_u24	v[vOffset], v[vRow], OUT_VALUES, v[vValue]
 	v_lshlrev_b32	v[vOffset], 2, v[vOffset]
 	global_store_b128 v[vOffset], V4(vResult), S2(attention.out)
-	s_cmp_eq_u64	S2(attention.tiles), 0
-	s_cbranch_scc1	.Lstored\@
+	unless_given	attention.tiles, .Lstored\@
 	v_mad_u32_u24	v[vOffset], v[vHead], OUT_VALUES, v[vValue]
 	v_mad_u32_u24	v[vOffset], v[vToken], s[attention.tiles_token_values], v[vOffset]
 	store_tile_groups vResult, 4, vOffset, attention.tiles, vWork

@@ -12,8 +12,7 @@
 	v_cmpx_gt_u32	s[attention.cells], v[vSpare]
 	s_mov_b32	s[sFetched], exec_lo
 	s_cbranch_execz	.Ldone\@
-	s_cmp_eq_u64	S2(attention.mask), 0
-	s_cbranch_scc1	.Ldone\@
+	unless_given	attention.mask, .Ldone\@
 	v_lshlrev_b32	v[vSpare], 1, v[vSpare]
 	s_mov_b32	s[sFetched], 0
 	s_mov_b64	S2(sRow), S2(attention.mask)
@@ -95,8 +94,7 @@
 	s_sub_u32	s[sTmp], s[attention.cells], s[sNextCell]
 	s_cmp_lt_u32	s[sTmp], STEP
 	s_cbranch_scc1	.Lshort\@
-	s_cmp_eq_u64	S2(attention.mask), 0
-	s_cbranch_scc1	.Ldone\@
+	unless_given	attention.mask, .Ldone\@
 	global_load_b128 V4(vMask), v[vSpare], S2(attention.mask)
 	global_load_b128 V4(vMask+4), v[vSpare], S2(attention.mask) offset:32
 	s_branch	.Ldone\@

@@ -86,8 +86,7 @@
 	s_cbranch_scc1	.Lcleared\@
 	clear_vgprs	vCells, COLUMNS*COLUMN_VGPRS
 .Lcleared\@:
-	s_cmp_eq_u64	S2(sFetch), 0
-	s_cbranch_scc1	.Lfloats\@
+	unless_given	sFetch, .Lfloats\@
 	v_and_b32	v[vCellOffset], WAVE - 1, v[vThread]
 	v_mul_u32_u24	v[vCellOffset], s[sCellBytes], v[vCellOffset]
 	call_on_fetched	sFetch
@@ -218,8 +217,7 @@
 	s_waitcnt	vmcnt(0)
 	s_cmp_gt_i32	s[sColumns], 0
 	s_cbranch_scc0	.Ldone\@
-	s_cmp_eq_u64	S2(sFetch), 0
-	s_cbranch_scc1	.Lfloats\@
+	unless_given	sFetch, .Lfloats\@
 	call_on_fetched	sDecode
 	for_own_columns	store_quantized_column
 	s_branch	.Lstored\@

@@ -59,19 +59,12 @@
 
 // Turns Q's f32 values into the type that WMMA takes, and sets vFactor.
 .macro narrow_queries
-	.set value, vQ
   .if IS_BF16
-    .rept K_SLICE / 2
-	v_bfe_u32	v[vSpare], v[value], 16, 1		// ties go to even
-	v_add3_u32	v[vSpare], v[value], v[vSpare], 0x7fff
-	v_cmp_o_f32	vcc_lo, v[value], v[value]
-	v_cndmask_b32	v[value], -1, v[vSpare], vcc_lo
-	.set value, value + 1
-    .endr
 	v_mov_b32	v[vFactor], s[attention.scale]
   .else
 	// A power of two brings the largest value to [2^14, 2^15).  It and its inverse stay normal.
 	clear_vgprs	vSpare, 2
+	.set value, vQ
     .rept K_SLICE / 8
       .irp i, 0, 1
 	v_max3_f32	v[vSpare+\i], v[vSpare+\i], |v[value+2*\i]|, |v[value+2*\i+1]|
@@ -87,17 +80,14 @@
 	v_mul_f32	v[vFactor], s[attention.scale], v[vSpare]
 	v_sub_nc_u32	v[vSpare], 254 << 23, v[vSpare]
   .endif
-  .irp i, 0, 1, 2, 3
 	.set value, vQ
-    .rept K_SLICE / 16
-      .if IS_BF16
-	v_perm_b32	v[value+\i], v[value+2*\i+1], v[value+2*\i], 0x07060302
-      .else
-	v_fma_mixlo_f16	v[value+\i], v[value+2*\i], v[vSpare], 0
-	v_fma_mixhi_f16	v[value+\i], v[value+2*\i+1], v[vSpare], 0
-      .endif
+  .rept K_SLICE / 16
+    .if IS_BF16
+	round_to_bf16	value, value, 8, vSpare
+    .else
+	round_to_f16	value, value, 8, v[vSpare]
+    .endif
 	.set value, value + 8
-    .endr
   .endr
 .endm
 
@@ -143,8 +133,7 @@
 	v_mov_b32	v[vSink], MINUS_INFINITY
 	s_cmp_eq_u32	s[sSplit], 0
 	s_cselect_b64	S2(sTmp), S2(attention.sinks), 0
-	s_cmp_eq_u64	S2(sTmp), 0
-	s_cbranch_scc1	.Lno_sink\@
+	unless_given	sTmp, .Lno_sink\@
 	v_lshlrev_b32	v[vOffset], 2, v[vHead]
 	global_load_b32	v[vSink], v[vOffset], S2(attention.sinks)
 .Lno_sink\@:

@@ -11,14 +11,11 @@
   .endr
 .endm
 
-// The same, but to bf16 if s[as_bf16] is not 0.
-// clobber: values, spare, VCC, SCC
-.macro round_to_halves halves, values, count, scale, as_bf16, spare
-	s_cmp_eq_u32	s[\as_bf16], 0
-	s_cbranch_scc1	.Lf16\@
+// The same to bf16, without a scale.
+// clobber: values, spare, VCC
+.macro round_to_bf16 halves, values, count, spare
 	.set rounded, \values
   .rept \count
-	v_mul_f32	v[rounded], \scale, v[rounded]
 	v_bfe_u32	v[\spare], v[rounded], 16, 1		// ties go to even
 	v_add3_u32	v[\spare], v[rounded], v[\spare], 0x7fff
 	v_cmp_o_f32	vcc_lo, v[rounded], v[rounded]
@@ -30,6 +27,19 @@
 	v_perm_b32	v[\halves+pair], v[\values+2*pair+1], v[\values+2*pair], 0x07060302
 	.set pair, pair + 1
   .endr
+.endm
+
+// Scales and rounds to f16, or to bf16 if s[as_bf16] is not 0.
+// clobber: values, spare, VCC, SCC
+.macro round_to_halves halves, values, count, scale, as_bf16, spare
+	s_cmp_eq_u32	s[\as_bf16], 0
+	s_cbranch_scc1	.Lf16\@
+	.set rounded, \values
+  .rept \count
+	v_mul_f32	v[rounded], \scale, v[rounded]
+	.set rounded, rounded + 1
+  .endr
+	round_to_bf16	\halves, \values, \count, \spare
 	s_branch	.Ldone\@
 .Lf16\@:
 	round_to_f16	\halves, \values, \count, \scale
