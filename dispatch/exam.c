@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/ops/grid.h"
 #include "dispatch/profile.h"
 #include "dispatch/settings.h"
 #include "formats/samples.h"
@@ -62,15 +61,6 @@ static size_t offset_of_row(const struct exam *exam, const struct tensor *tensor
 void *exam_row(const struct exam *exam, const struct tensor *tensor, uint64_t i1, uint64_t i2)
 {
 	return exam->copy + offset_of_row(exam, tensor, i1, i2);
-}
-
-struct tensor tensor_at(const struct format *format, uint64_t address, uint64_t ne0, uint64_t ne1,
-			uint64_t ne2)
-{
-	struct tensor tensor = packed_tensor(format, (const uint64_t[]){ ne0, ne1, ne2, 1 });
-
-	tensor.address = address;
-	return tensor;
 }
 
 struct tensor exam_tensor(struct exam *exam, const struct format *format, uint64_t ne0,

@@ -6,6 +6,7 @@
 #define DISPATCH_EXAM_H
 
 #include "dispatch/gpu.h"
+#include "dispatch/ops/grid.h"
 
 #define EXAM_NODES 32
 
@@ -38,9 +39,6 @@ void exam_clear(struct exam *exam);
 
 /* The same numbers in each run of a thread, and after each exam_clear. */
 uint32_t exam_random(void);
-
-struct tensor tensor_at(const struct format *format, uint64_t address, uint64_t ne0, uint64_t ne1,
-			uint64_t ne2);
 
 /* A packed tensor whose bytes are all ones, which floats read as NaN. */
 struct tensor exam_tensor(struct exam *exam, const struct format *format, uint64_t ne0,

@@ -90,11 +90,10 @@ uint64_t launch_source(struct launch *launch, const struct tensor *tensor)
 
 void launch_picks(struct launch *launch, const struct tensor *table, int dimension, uint64_t picks)
 {
-	struct range range = tensor_range(table);
 	uint64_t entries = table->ne[dimension];
 
 	if (picks < entries)
-		launch->spared += (range.end - range.start) / entries * (entries - picks);
+		launch->spared += tensor_span(table) / entries * (entries - picks);
 }
 
 static bool make_room(struct plan *plan, size_t args_bytes)

@@ -39,3 +39,9 @@ void sample_activations(random_source *draw, float *values, size_t count)
 				ldexpf(i == peak ? 127 : (int)(draw() % 255) - 127, exponent);
 	}
 }
+
+void sample_hadamard(float *matrix, size_t rows)
+{
+	for (size_t i = 0; i < rows * rows; i++)
+		matrix[i] = (__builtin_parityll(i / rows & i) ? -1.0f : 1.0f) / sqrtf((float)rows);
+}

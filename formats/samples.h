@@ -15,4 +15,7 @@ void sample_blocks(const struct format *format, random_source *draw, uint8_t *bl
 /* Values below 1 that int8 and f16 hold exactly, so that products can be checked tightly. */
 void sample_activations(random_source *draw, float *values, size_t count);
 
+/* Sylvester's matrix of a power of two rows, scaled to be orthogonal. */
+void sample_hadamard(float *matrix, size_t rows);
+
 #endif

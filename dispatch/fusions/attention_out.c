@@ -52,10 +52,10 @@ static struct tensor gate_values(const struct gate *gate, const struct tensor *r
 	return values;
 }
 
-static const char *run_attention(struct plan *plan, struct node *attention, const struct gate *gate)
+static const char *run_attention(struct plan *plan, struct node *attention, struct node *heads,
+				 const struct gate *gate)
 {
 	const struct tensor *out = &attention->out;
-	struct node *heads = find_heads(plan, attention);
 	struct node *result = gate->product ? gate->product : heads;
 	struct attention_options options = { .hadamard = heads != attention };
 	struct group group = { 0 };
@@ -84,16 +84,18 @@ static const char *run_attention(struct plan *plan, struct node *attention, cons
 
 const char *fuse_gated_attention(struct plan *plan, struct node *first)
 {
+	struct node *heads = find_heads(plan, first);
 	struct gate gate;
 
-	return find_gate(plan, find_heads(plan, first), &gate) ? run_attention(plan, first, &gate)
-							       : no_match;
+	return find_gate(plan, heads, &gate) ? run_attention(plan, first, heads, &gate) : no_match;
 }
 
 /* A prompt's transform is cheaper in a launch of its own than by way of partial results. */
 const char *fuse_attention_out(struct plan *plan, struct node *first)
 {
-	return find_tile_reader(plan, find_heads(plan, first), first->out.ne[0] * first->out.ne[1])
-		       ? run_attention(plan, first, &(const struct gate){ 0 })
+	struct node *heads = find_heads(plan, first);
+
+	return find_tile_reader(plan, heads, first->out.ne[0] * first->out.ne[1])
+		       ? run_attention(plan, first, heads, &(const struct gate){ 0 })
 		       : no_match;
 }

@@ -42,8 +42,7 @@ struct node *find_residual(const struct plan *plan, const struct node *node)
 		       : NULL;
 }
 
-/* The hint promises Sylvester's matrix, scaled to be orthogonal; ggml's CPU does not read it
- * either. */
+/* The hint promises Sylvester's matrix, made orthogonal.  Nor does ggml's CPU read it. */
 uint64_t hadamard_values(const struct node *node)
 {
 	uint64_t values = node->out.ne[0];

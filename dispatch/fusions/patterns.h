@@ -5,8 +5,6 @@
 #include "dispatch/fusions/group.h"
 #include "dispatch/ops/products.h"
 
-#define GLU_SWAPPED 1 /* the parameter */
-
 /*
  * The node that alone reads node's whole result, and combines it by op with another tensor into a
  * result of the same size; or NULL.  Takes NULL.

@@ -112,10 +112,9 @@ static bool find_lone_transform(struct node *product, uint64_t values, uint64_t 
 	*chain = (struct chain){
 		.hadamard = product,
 		.last = product,
-		.x = packed_tensor(&format_f32,
-				   (uint64_t[]){ values, elements / values / tokens, tokens, 1 }),
+		.x = tensor_at(&format_f32, product->src[1].address, values,
+			       elements / values / tokens, tokens),
 	};
-	chain->x.address = product->src[1].address;
 	return holds_heads(&chain->x);
 }
 
@@ -127,10 +126,8 @@ static bool find_lone_store(struct node *store, uint64_t values, uint64_t tokens
 	*chain = (struct chain){
 		.store = store,
 		.last = store,
-		.x = packed_tensor(&format_f32,
-				   (uint64_t[]){ values, rows->ne[0] / values, tokens, 1 }),
+		.x = tensor_at(&format_f32, rows->address, values, rows->ne[0] / values, tokens),
 	};
-	chain->x.address = rows->address;
 	chain->x.nb[2] = rows->nb[1];
 	return can_store(store, tokens) && rows->ne[0] % values == 0;
 }

@@ -41,6 +41,15 @@ struct tensor packed_tensor(const struct format *format, const uint64_t ne[4])
 	return tensor;
 }
 
+struct tensor tensor_at(const struct format *format, uint64_t address, uint64_t ne0, uint64_t ne1,
+			uint64_t ne2)
+{
+	struct tensor tensor = packed_tensor(format, (const uint64_t[]){ ne0, ne1, ne2, 1 });
+
+	tensor.address = address;
+	return tensor;
+}
+
 bool is_packed(const struct tensor *tensor)
 {
 	const struct format *format = tensor->format;

@@ -48,6 +48,11 @@ static inline bool has_wide_rows(const struct tensor *tensor)
 
 /* A tensor of this shape without gaps, at address 0. */
 struct tensor packed_tensor(const struct format *format, const uint64_t ne[4]);
+
+/* The same with three dimensions, at an address. */
+struct tensor tensor_at(const struct format *format, uint64_t address, uint64_t ne0, uint64_t ne1,
+			uint64_t ne2);
+
 bool is_packed(const struct tensor *tensor);
 
 /* A launch that reads every source and writes the output.  The grid is still to be set. */

@@ -3,8 +3,6 @@
 
 #include "dispatch/ops/walk.h"
 
-#define GLU_SWAPPED 1 /* the parameter */
-
 /* The caller has set the inputs. */
 static const char *launch_map(struct plan *plan, const struct node *node, struct walk *walk)
 {

@@ -37,6 +37,8 @@ static inline bool node_is(const struct node *node, enum op_id id)
 /* By the name that ggml_op_desc gives, or NULL. */
 const struct op *op_find(const char *name);
 
+#define GLU_SWAPPED 1 /* the parameter */
+
 /* A GLU with one source has its gate and its value in the halves of each row: makes them two. */
 struct node split_glu(const struct node *node);
 

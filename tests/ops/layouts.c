@@ -1,6 +1,6 @@
 #include "tests/ops/layouts.h"
 
-#include <math.h>
+#include "formats/samples.h"
 
 struct ggml_tensor *laid_out(struct ggml_context *context, enum ggml_type type, struct shape shape,
 			     enum layout layout)
@@ -49,9 +49,7 @@ struct ggml_tensor *hadamard_product(struct ggml_context *context, struct ggml_t
 	struct ggml_tensor *product = ggml_mul_mat(
 		context, matrix, ggml_reshape_2d(context, x, values, ggml_nelements(x) / values));
 
-	for (int64_t i = 0; i < values * values; i++)
-		((float *)matrix->data)[i] =
-			(__builtin_parityll(i / values & i) ? -1.0f : 1.0f) / sqrtf((float)values);
+	sample_hadamard(matrix->data, values);
 	ggml_mul_mat_set_hint(product, GGML_HINT_SRC0_IS_HADAMARD);
 	return product;
 }

@@ -1,7 +1,6 @@
 /* A result that a fusion has left unwritten cannot be read by mistake. */
 #include <errno.h>
 
-#include "dispatch/exam.h"
 #include "dispatch/fusions/fusions.h"
 #include "dispatch/ops/grid.h"
 #include "dispatch/settings.h"
@@ -14,10 +13,7 @@
 
 static struct tensor matrix(const struct format *format, uint64_t rows, uint64_t address)
 {
-	struct tensor tensor = packed_tensor(format, (const uint64_t[]){ WIDTH, rows, 1, 1 });
-
-	tensor.address = address;
-	return tensor;
+	return tensor_at(format, address, WIDTH, rows, 1);
 }
 
 /* Of planning op, with x as its last source, when no other form of x exists. */

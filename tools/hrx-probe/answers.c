@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "dispatch/ops/ops.h"
+#include "formats/samples.h"
 
 #define NORM_EPSILON 1e-5f
 #define ROPE_BASE 10000.0f
@@ -317,11 +318,8 @@ struct tensor answer_rope(struct exam *exam, struct tensor x, struct tensor posi
 struct tensor answer_hadamard(struct exam *exam, struct tensor x, uint64_t values)
 {
 	struct tensor matrix = exam_tensor(exam, &format_f32, values, values, 1);
-	float *entries = exam_row(exam, &matrix, 0, 0);
 
-	for (uint64_t i = 0; i < tensor_elements(&matrix); i++)
-		entries[i] =
-			(__builtin_parityll(i / values & i) ? -1.0f : 1.0f) / sqrtf((float)values);
+	sample_hadamard(exam_row(exam, &matrix, 0, 0), matrix.ne[0]);
 
 	struct tensor out =
 		exam_product(exam, matrix, reshaped(x, values, tensor_elements(&x) / values, 1));

@@ -123,8 +123,7 @@ static void set_gated_attention(struct exam *exam, uint64_t tokens)
 		answer_mul(exam, attended, answer_function(exam, "SIGMOID", gate)));
 }
 
-/* What surrounds a quantized cache: transforms after RoPE and after attention, in a prompt alone.
- */
+/* A transform after RoPE, and one after attention, which in a prompt runs alone. */
 static void set_hadamard(struct exam *exam, uint64_t tokens)
 {
 	struct tensor positions = answer_indices(exam, &format_i32, tokens, 1, CELLS);
