@@ -30,6 +30,10 @@ dist_results_DATA = $(wildcard $(srcdir)/docs/results/*.*)
 dist_man1_MANS = $(wildcard $(srcdir)/docs/*.1)
 dist_man7_MANS = docs/hrx-kfd.7
 
+# The pages of docs/ are installed beside the two that link to them.
+install-data-hook:
+	cd "$(DESTDIR)$(docdir)" && sed -i 's|](docs/|](|g' CHANGELOG.md README.md
+
 include base/local.mk
 include kfd/local.mk
 include formats/local.mk
