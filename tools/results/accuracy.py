@@ -43,6 +43,6 @@ def sections(options: Options) -> Sections:
     yield (
         f"The model is `{programs.configured('TEST_MODEL').name}`, requantized, in llama.cpp "
         f"{release}. The second halves of {STEADY_SAMPLE.chunks} chunks of {STEADY_SAMPLE.tokens} "
-        "tokens are scored. [Another page](format-accuracy.md) has every format."
+        "tokens are scored. [Another page](format-accuracy.md) has the other formats."
     )
     yield table(HEADINGS, map(row, chosen(options, FORMATS)))

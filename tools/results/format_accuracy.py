@@ -1,5 +1,6 @@
 """The accuracy test on a trained model whose layers are requantized to each format in turn."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -30,9 +31,9 @@ def row(original: Path, folder: Path, name: str, importance: Path) -> list[str]:
         return [name.upper(), "not run: llama-quantize refuses it", "", "", ""]
     yardstick = Yardstick(model, folder, SAMPLE)
     single, batch = yardstick.judge(1), yardstick.judge(SAMPLE.tokens)
-    batch_kernel = "matvec8" if name == "f32" else f"matmul{SAMPLE.tokens // 16}"
-    for verdict, kernel in (single, f"matvec1_{name}"), (batch, f"{batch_kernel}_{name}"):
-        if kernel not in (verdict.dispatches or {}):
+    tiles = r"f32_matmul_\d+" if name == "f32" else rf"matmul\w+_{name}"
+    for verdict, kernel in (single, f"matvec1_{name}"), (batch, tiles):
+        if not any(re.fullmatch(kernel, ran) for ran in verdict.dispatches or {}):
             raise RuntimeError(f"{kernel} did not run: the rows must be multiples of 256 long")
     return [name.upper(), f"{single.cpu:.5f}", f"{single.limit:.5f}", single.cell, batch.cell]
 

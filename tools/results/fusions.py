@@ -74,9 +74,12 @@ CASES = [
     Case("gated_attention", HYBRID, 512),
     Case("norm", GEMMA, 1),
     Case("norm", QWEN3_06B, 512),
-    Case("glu_pack", QWEN3_06B, 512),
+    Case("prompt_glu", QWEN3_06B, 512),
+    Case("prompt_finish", QWEN3_06B, 512),
+    Case("glu_pack", QWEN3_06B, 512, also_off="prompt_glu"),
     Case("slot_sum", WIDE_EXPERTS, 256),
     Case("hoist", QWEN3_06B, 128),
+    Case("strands", QWEN3_06B, 1, also_off="rope_cache"),
 ]
 
 
