@@ -64,8 +64,8 @@ def sections(options: Options) -> Sections:
     headings = "Head size", "Heads, query/cache", *decode, "Prompt, F16, TFLOP/s"
     yield table(headings, map(row, chosen(options, SHAPES)), words=2)
     yield (
-        "A token on a short cache, with 16/8 heads of 128 and a view of 256 cells in F16. Most of"
-        " the time is the first fetch of the kernel's code from DRAM:"
+        "A token on a short cache, with 16/8 heads of 128 and a view of 256 cells in F16. "
+        "[Attention](../attention.md#gfx1151) says what limits it."
     )
     in_use = 32, 64, 128, 256
     times = (microseconds(seconds(Heads(128, 128, 8, 2), "f16", 1, 256, n)) for n in in_use)

@@ -74,7 +74,8 @@ def sections(options: Options) -> Sections:
             by_format[weights[1].upper()][op] += 1
     absent = sorted(op for op, counts in by_op.items() if not counts["OK"] + counts["FAIL"])
     rows = {op: by_op[op] for op in sorted(by_op) if op not in absent}
-    rows["All others"] = sum((by_op[op] for op in absent), Counter())
+    if absent:
+        rows["All others"] = sum((by_op[op] for op in absent), Counter())
     rows["All"] = sum(by_op.values(), Counter())
 
     origin = "that `--suite` named" if options.suite else "of llama-cpp-python's ggml"
@@ -86,7 +87,8 @@ def sections(options: Options) -> Sections:
         ["Op or graph", *OUTCOMES.values()],
         ([op, *(f"{counts[outcome]:,}" for outcome in OUTCOMES)] for op, counts in rows.items()),
     )
-    yield f"No case ran of: {', '.join(absent) or 'none'}."
+    if absent:
+        yield f"No case ran of: {', '.join(absent)}."
     yield "The cases that passed, by the weights' format:"
     yield table(
         ["Format", *PRODUCTS],
